@@ -1,0 +1,1 @@
+"""Checked input, and the statistics that a pass over it yields."""

@@ -1,0 +1,112 @@
+"""Checks of the arguments other than the data. Each returns the value in its working form."""
+
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.kernels.screen import MAX_MAGNITUDE
+from fastsom.runtime.arrays import Array, Floats, frozen
+
+
+def option(value: object, name: str, choices: Collection[str]) -> str:
+    """Check that `value` is one of the `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"unknown {name} {value!r}; use one of {', '.join(map(repr, choices))}")
+    return str(value)
+
+
+def integer(value: Any, name: str, low: int, high: float = math.inf) -> int:
+    """Check that `value` is an integer from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not low <= value <= high:
+        allowed = f"at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return int(value)
+
+
+def non_negative(value: Any, name: str) -> float:
+    """Check that `value` is one finite number, zero or above."""
+    array = real_array(value, name)
+    if array.ndim:
+        raise TypeError(f"{name} must be one number, not an array of shape {array.shape}")
+    if not 0 <= array < math.inf:
+        raise ValueError(f"{name} must be finite and not negative, not {value}")
+    return float(array)
+
+
+def real_array(values: Any, name: str) -> Array:
+    """Return `values` as an array of real numbers, without a copy where it is one already."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
+    if array.dtype.kind == "O":
+        for position, value in np.ndenumerate(array):
+            if value is not None and not isinstance(value, numbers.Real | np.bool_):
+                where = f" at {list(position)}" if position else ""
+                what = "text" if isinstance(value, str | bytes) else f"a {type(value).__name__}"
+                raise TypeError(f"{name} has {what}{where}; it must hold real numbers")
+        return array.astype(np.float64)
+    require_real(array.dtype, name)
+    return array
+
+
+def require_real(dtype: np.dtype[Any], name: str) -> None:
+    """Check that a dtype is boolean, integer or floating."""
+    if dtype.kind not in "biuf":
+        kinds = {"c": "complex values", "U": "text", "S": "text", "T": "text", "M": "dates"}
+        found = kinds.get(dtype.kind, f"values of type {dtype}")
+        raise TypeError(f"{name} has {found}; it must hold real numbers")
+
+
+def finite_array(values: Any, name: str) -> Floats:
+    """Return a read-only float64 copy of values that may be neither missing nor huge."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; it must be complete")
+    array = np.array(real_array(values, name), np.float64, order="C")
+    if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
+        position = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
+        raise ValueError(
+            f"{name} has {array[tuple(position)]} at {position.tolist()}; "
+            f"it must be finite and at most {MAX_MAGNITUDE:g} in size"
+        )
+    array.setflags(write=False)
+    return frozen(array)
+
+
+def weights(values: ArrayLike, name: str, count: int, each: str) -> Floats:
+    """Check for `count` weights, one for `each` row or feature."""
+    array = finite_array(values, name)
+    if array.shape != (count,):
+        raise ValueError(f"{name} needs one value per {each}, shape ({count},), not {array.shape}")
+    if array.min() < 0:
+        raise ValueError(f"{name} is negative at {each} {array.argmin()}: {array.min()}")
+    if not array.any():
+        raise ValueError(f"{name} is all zero; at least one weight must be positive")
+    return array
+
+
+def labels(values: Iterable[object], name: str, count: int, each: str) -> tuple[str, ...]:
+    """Check for `count` names, one for `each` feature or unit."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a sequence with one name per {each}, not {values!r}")
+    names = tuple(map(str, values))
+    if len(names) != count:
+        raise ValueError(f"{name} needs one name per {each}, {count} in all, not {len(names)}")
+    return names
+
+
+def function(value: object, name: str) -> None:
+    """Check that `value` is callable or None."""
+    if value is not None and not callable(value):
+        raise TypeError(f"{name} must be callable, not {value!r}")
+
+
+def generator(seed: object) -> np.random.Generator:
+    """Make a random generator of our own. None seeds it afresh."""
+    return np.random.default_rng(None if seed is None else integer(seed, "seed", 0))

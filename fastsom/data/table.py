@@ -1,0 +1,162 @@
+"""The user's data, checked for shape and type and read block by block."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.data.frames import frame_values
+from fastsom.kernels.screen import MAX_MAGNITUDE
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+
+# The kernels read these as they are. Every other type is converted, exactly where float64 allows.
+_KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Samples in rows. The values themselves are checked by the search, as it reads them."""
+
+    values: Array
+    names: tuple[str, ...] | None = None
+    mask: Array | None = None  #: True where a value is missing
+    columns: Indices | None = None  #: the columns of `values` in the map's order
+    weights: Floats | None = None  #: per sample
+    first_row: int = 0  #: of the user's data, if this is a piece of it
+
+    @property
+    def n_rows(self) -> int:
+        """The number of samples."""
+        return len(self.values)
+
+    @property
+    def n_features(self) -> int:
+        """The number of features."""
+        return int(self.values.shape[1])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type in which the kernels get the values."""
+        dtype = self.values.dtype
+        if dtype in _KERNEL_DTYPES and (self.mask is None or dtype.kind == "f"):
+            return dtype
+        return _KERNEL_DTYPES[0 if np.can_cast(dtype, np.float32) else 1]
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the kernels can read the values where they are."""
+        flags = self.values.flags
+        plain = self.mask is None and self.columns is None
+        return plain and flags.c_contiguous and flags.aligned and self.values.dtype == self.dtype
+
+    def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
+        """Return rows for the kernels: contiguous and read-only. A copy is made in `out`."""
+        block = self.values[rows]
+        if self.is_ready and out is None and block.flags.c_contiguous:
+            return frozen(block)
+        if out is None:
+            out = np.empty(block.shape, self.dtype)
+        columns = slice(None) if self.columns is None else self.columns
+        out[...] = block[:, columns]
+        if self.mask is not None:
+            np.copyto(out, np.nan, where=self.mask[rows][:, columns])
+        return frozen(out)
+
+    def weights_of(self, rows: slice) -> Floats | None:
+        """Return the weights of some rows, or None if all are 1."""
+        return None if self.weights is None else self.weights[rows]
+
+    def pieces(self, length: int) -> Iterator["Table"]:
+        """Cut the table into tables of `length` rows."""
+        for start in range(0, self.n_rows, length):
+            rows = slice(start, start + length)
+            yield replace(
+                self,
+                values=self.values[rows],
+                mask=None if self.mask is None else self.mask[rows],
+                weights=self.weights_of(rows),
+                first_row=self.first_row + start,
+            )
+
+    def sample(self, count: int) -> Array:
+        """Read up to `count` rows from all over the table, the same ones every time."""
+        return self.read(spread_indices(self.n_rows, count))
+
+    def refuse(self, block: Array, first_row: int) -> NoReturn:
+        """Raise the error for the first infinite or huge value in a block."""
+        row, column = np.argwhere(np.abs(block) > np.float64(MAX_MAGNITUDE))[0]
+        value = block[row, column]
+        name = self.names[column] if self.names else int(column)
+        where = f"row {self.first_row + first_row + row}, column {name!r}"
+        if np.isinf(value):
+            raise ValueError(f"X has {value} at {where}; use NaN for missing values")
+        raise ValueError(f"X has {value} at {where}; values must be at most {MAX_MAGNITUDE:g} in size")
+
+    def matched(self, n_features: int, names: tuple[str, ...] | None) -> "Table":
+        """Check that these are a map's features. If both have names, match them by name."""
+        if names is None or self.names is None or names == self.names:
+            if self.n_features != n_features:
+                raise ValueError(f"X has {self.n_features} features, but the map has {n_features}")
+            return self
+        missing = [name for name in names if name not in self.names]
+        unknown = [name for name in self.names if name not in names]
+        if missing or unknown:
+            raise ValueError(
+                f"the columns of X are not the map's features: missing {missing}, unknown {unknown}"
+            )
+        if not len(set(names)) == len(names) == len(self.names):
+            raise ValueError("the columns of X cannot be matched to the map's: a name is repeated")
+        positions = {name: position for position, name in enumerate(self.names)}
+        return replace(self, names=names, columns=np.array([positions[name] for name in names]))
+
+
+def spread_indices(total: int, count: int) -> Indices:
+    """Pick up to `count` of `total` indices in order: evenly, yet in step with no period."""
+    if total <= count:
+        return np.arange(total)
+    steps = np.arange(count)
+    jitter = (steps * steps * 0.6180339887498949) % 1
+    starts = np.arange(count + 1) * total // count
+    return starts[:-1] + (jitter * np.diff(starts)).astype(np.intp)
+
+
+def as_table(X: Any, sample_weight: ArrayLike | None = None) -> Table:
+    """Check the shape and type of the data, and the sample weights."""
+    table = X if isinstance(X, Table) else _from_array(X)
+    if sample_weight is None:
+        return table
+    weights = checks.weights(sample_weight, "sample_weight", table.n_rows, "row")
+    return replace(table, weights=weights)
+
+
+def _from_array(X: Any) -> Table:
+    names = mask = None
+    if type(X) is not np.ndarray:
+        if hasattr(X, "columns"):
+            X, names = frame_values(X)
+        elif hasattr(X, "tocsr"):
+            raise TypeError("X is a sparse matrix; convert it with X.toarray()")
+        elif np.ma.is_masked(X):
+            mask = np.ma.getmaskarray(X)
+    values = checks.real_array(X, "X")
+    if values.ndim and not len(values):
+        raise ValueError("X has no rows")
+    if values.ndim != 2:
+        raise ValueError(
+            f"X must be 2-D, samples by features, but has shape {values.shape}; "
+            "use X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one sample"
+        )
+    if not values.shape[1]:
+        raise ValueError("X has no features")
+    return Table(values, names, mask)
+
+
+def require_observed(total_weight: float) -> None:
+    """Refuse data of which no sample counts."""
+    if not total_weight > 0:
+        raise ValueError(
+            "X has no usable rows: each is all NaN in the weighted features, or has zero weight"
+        )

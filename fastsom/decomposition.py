@@ -1,0 +1,220 @@
+"""The distortion of a map (Eq. 4), split into its three terms (Eq. 6)."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model
+from fastsom.data import checks
+from fastsom.data.stats import VoronoiStats
+from fastsom.data.table import require_observed
+from fastsom.geometry.neighborhoods import check_neighborhood
+from fastsom.geometry.smoothing import neighborhood_spread, stencils
+from fastsom.kernels.terms import distortion_terms
+from fastsom.model import Map
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import Floats, frozen
+from fastsom.runtime.extras import require
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Shares(NamedTuple):
+    """The three terms as fractions of the distortion. All are 0 if the distortion is."""
+
+    data_variance: float
+    neighborhood_bias: float
+    neighborhood_variance: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distortion:
+    """An amount of distortion, which can be summed over units, over features or over both.
+
+    Attributes
+    ----------
+    per_unit_feature : ndarray of shape (n_units, n_features)
+        Each sample's part is booked to its winner, so an empty unit has none.
+    """
+
+    per_unit_feature: Floats
+
+    @property
+    def per_unit(self) -> Floats:
+        """The sum over features, of shape (n_units,)."""
+        return np.asarray(self.per_unit_feature.sum(axis=1))
+
+    @property
+    def per_feature(self) -> Floats:
+        """The sum over units, of shape (n_features,)."""
+        return np.asarray(self.per_unit_feature.sum(axis=0))
+
+    @property
+    def total(self) -> float:
+        """The sum over units and features. It is a sum over the samples, not a mean."""
+        return float(self.per_unit_feature.sum())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Term(Distortion):
+    """One term of Eq. 6, with the views of `Distortion`.
+
+    Attributes
+    ----------
+    unweighted : ndarray of shape (n_units,)
+        The term without its factor ``N_j H_j``: ``Var{x|j}``, ``|n_j - mean m_j|²`` or
+        ``Var_h{m|j}``. The first two are NaN for an empty unit.
+    """
+
+    unweighted: Floats
+
+    def __repr__(self) -> str:
+        return f"Term(total={self.total:.6g})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition(Distortion):
+    """The distortion E_d, with the views of `Distortion`, and the terms that add up to it.
+
+    Attributes
+    ----------
+    data_variance : Term
+        E_qx: the spread of the samples within each unit. It measures quantization.
+    neighborhood_bias : Term
+        E_nb: how far each unit's samples lie from the mean prototype of its neighbourhood. It
+        measures the stress between quantization and order.
+    neighborhood_variance : Term
+        E_nv: the spread of the prototypes in each neighbourhood. It measures order.
+    hits, neighborhood_size : ndarray of shape (n_units,)
+        N_j and H_j.
+    som : Map
+    radius, neighborhood, normalized
+        The settings that were used.
+    """
+
+    data_variance: Term
+    neighborhood_bias: Term
+    neighborhood_variance: Term
+    hits: Floats
+    neighborhood_size: Floats
+    som: Map
+    radius: float
+    neighborhood: str
+    normalized: bool
+
+    @property
+    def terms(self) -> dict[str, Term]:
+        """The three terms by name."""
+        return {name: getattr(self, name) for name in Shares._fields}
+
+    @property
+    def shares(self) -> Shares:
+        """The three terms as fractions of the total."""
+        total = self.total
+        return Shares(*(term.total / total if total else 0.0 for term in self.terms.values()))
+
+    def to_frame(self, by: str = "unit") -> "pd.DataFrame":
+        """Return the terms as a pandas frame, with a row for each "unit" or each "feature"."""
+        pandas = require("pandas")
+        view = "per_" + checks.option(by, "by", ("unit", "feature"))
+        parts = {**self.terms, "total": self}
+        columns = {name: getattr(part, view) for name, part in parts.items()}
+        if by == "unit":
+            frame = pandas.DataFrame({"hits": self.hits, **columns})
+        else:
+            frame = pandas.DataFrame(columns, index=self.som.feature_names)
+        return frame.rename_axis(by)  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        normalized = ", normalized" if self.normalized else ""
+        lines = [
+            f"Distortion of {self.hits.sum():.10g} samples on {len(self.hits)} units "
+            f"({self.neighborhood}, radius {self.radius:g}{normalized})",
+            f"{'':28}{'total':>12}{'share':>8}{'worst unit':>12}  worst feature",
+        ]
+        labels = "E_qx  data variance", "E_nb  neighborhood bias", "E_nv  neighborhood variance"
+        rows = [*zip(labels, self.terms.values(), self.shares, strict=True)]
+        for label, part, share in [*rows, ("E_d   distortion", self, sum(self.shares))]:
+            line = f"{label:28}{part.total:12.6g}{share:8.1%}"
+            if part.total:
+                feature = model.feature_label(self.som, int(part.per_feature.argmax()))
+                line += f"{part.per_unit.argmax():12}  {feature}"
+            lines.append(line)
+        return "\n".join(lines)
+
+
+def decompose(
+    som: Map,
+    X: ArrayLike | VoronoiStats,
+    *,
+    radius: float | None = None,
+    neighborhood: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    normalize: bool = False,
+    n_jobs: int | None = None,
+) -> Decomposition:
+    """Split a map's distortion into data variance, neighbourhood bias and neighbourhood variance.
+
+    The distortion is ``E_d = sum_i sum_j h(winner_i, j) |x_i - m_j|²``, and it equals
+
+        sum_j N_j H_j (Var{x|j} + |n_j - mean m_j|² + Var_h{m|j}).
+
+    Here N_j and n_j are the weight and centroid of the samples that unit j wins, H_j is the sum of
+    its h, and the mean and variance of the prototypes are weighted by that h (Vesanto, Sulkava and
+    Hollmén, 2003). With missing values N_j and n_j are taken per feature.
+
+    Parameters
+    ----------
+    som : Map
+    X : array-like of shape (n_samples, n_features), or VoronoiStats
+        With statistics from ``som.voronoi``, no data are read again.
+    radius, neighborhood : optional
+        By default the map's own.
+    sample_weight : array-like of shape (n_samples,), optional
+    normalize : bool
+        Scale each unit's h so that H_j is 1. E_qx is then the k-means error of the Voronoi sets.
+    n_jobs : int, optional
+
+    Examples
+    --------
+    >>> som = Map([[1], [10]], (2,), radius=1 / np.sqrt(2 * np.log(2)))
+    >>> decompose(som, [[0], [2], [9], [11]])
+    Distortion of 4 samples on 2 units (gaussian, radius 0.849322)
+                                       total   share  worst unit  worst feature
+    E_qx  data variance                    6    3.6%           0  feature 0
+    E_nb  neighborhood bias               54   32.1%           0  feature 0
+    E_nv  neighborhood variance          108   64.3%           0  feature 0
+    E_d   distortion                     168  100.0%           0  feature 0
+    """
+    prototypes, threads = model.prototypes(som), pool.thread_count(n_jobs)
+    radius = som.radius if radius is None else checks.non_negative(radius, "radius")
+    neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
+    if not isinstance(X, VoronoiStats):
+        stats = som.voronoi(X, sample_weight, n_jobs=threads)
+    elif sample_weight is None:
+        stats = model.own_stats(som, X)
+    else:
+        raise ValueError("statistics already hold their weights; pass sample_weight to som.voronoi")
+    require_observed(stats.hits.sum())
+
+    spread = neighborhood_spread(som.codebook, stencils(som.grid, neighborhood, radius), threads)
+    n_units, n_features = som.codebook.shape
+    terms, unweighted = np.empty((3, n_units, n_features)), np.empty((3, n_units))
+    inputs = stats.moments, som.codebook, frozen(prototypes.weights), spread, bool(normalize)
+    pool.run_ranges(distortion_terms, n_units, 10 * n_features, threads, *inputs, terms, unweighted)
+    data_variance, bias, variance = map(Term, frozen(terms), frozen(unweighted))
+    return Decomposition(
+        per_unit_feature=frozen(terms.sum(axis=0)),
+        data_variance=data_variance,
+        neighborhood_bias=bias,
+        neighborhood_variance=variance,
+        hits=stats.hits,
+        neighborhood_size=frozen(np.ones(n_units) if normalize else spread.weight),
+        som=som,
+        radius=radius,
+        neighborhood=neighborhood,
+        normalized=bool(normalize),
+    )

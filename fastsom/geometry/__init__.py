@@ -1,0 +1,1 @@
+"""Where the units lie, and how strongly they pull on each other."""

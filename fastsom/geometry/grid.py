@@ -1,0 +1,190 @@
+"""`Grid`: where the units lie, and how far they are from each other."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.geometry.graph import Graph
+from fastsom.kernels.paths import Neighbors
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.limits import require_memory
+
+LATTICES = ("rect", "hex")
+TOPOLOGIES = ("sheet", "cylinder", "torus")
+MAX_UNITS = 2**24
+_MAX_AXES = 3
+#: The square of the distance between the rows of a hexagonal lattice. It is exact in binary.
+_HEX_ROW_PITCH_SQUARED = 0.75
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Grid:
+    """The arrangement of a map's units, which are numbered in row-major order.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        ``(length,)`` for a chain, ``(rows, columns)``, or ``(planes, rows, columns)``.
+    lattice : {"rect", "hex"}
+        A hexagonal lattice is 2-D, with its odd rows shifted by half a unit to the right.
+    topology : {"sheet", "cylinder", "torus"}
+        A cylinder joins the ends of the last axis, a torus those of every axis.
+
+    Examples
+    --------
+    >>> grid = Grid((4, 4), lattice="hex")
+    >>> grid.n_units, len(grid.edges)
+    (16, 33)
+    """
+
+    shape: tuple[int, ...]
+    lattice: str
+    topology: str
+    graph: Graph | None = field(default=None)
+
+    def __init__(
+        self, shape: int | Sequence[int], lattice: str = "rect", topology: str = "sheet"
+    ) -> None:
+        sides = tuple(shape) if isinstance(shape, Sequence | np.ndarray) else (shape,)
+        sides = tuple(checks.integer(side, "each side of a grid's shape", 1) for side in sides)
+        lattice = checks.option(lattice, "lattice", LATTICES)
+        topology = checks.option(topology, "topology", TOPOLOGIES)
+        if not 1 <= len(sides) <= _MAX_AXES:
+            raise ValueError(f"a grid's shape has 1, 2 or 3 sides, not {len(sides)}")
+        if math.prod(sides) > MAX_UNITS:
+            raise ValueError(
+                f"a grid of shape {sides} is too large for memory: the limit is {MAX_UNITS:,} units"
+            )
+        if lattice == "hex" and len(sides) != 2:
+            raise ValueError(f"a hex lattice needs a shape (rows, columns), not {sides}")
+        if lattice == "hex" and topology == "torus" and sides[0] % 2:
+            raise ValueError(f"a hex torus needs an even number of rows, not {sides[0]}")
+        vars(self).update(shape=sides, lattice=lattice, topology=topology, graph=None)
+
+    @classmethod
+    def from_graph(cls, adjacency: Any, positions: ArrayLike | None = None) -> "Grid":
+        """Make a grid from any network of units. Distance is the number of steps along it.
+
+        Parameters
+        ----------
+        adjacency : array-like or SciPy sparse matrix of shape (n_units, n_units)
+            Units i and j are neighbours if entry (i, j) or (j, i) is not zero.
+        positions : array-like of shape (n_units, dimensions), optional
+            Where to draw the units. They do not affect distances.
+
+        Examples
+        --------
+        >>> Grid.from_graph([[0, 1, 0], [1, 0, 1], [0, 1, 0]]).distances()[0]
+        array([0., 1., 2.])
+        """
+        return cls.of(Graph.from_adjacency(adjacency, positions))
+
+    @classmethod
+    def of(cls, grid: "GridLike | Graph") -> "Grid":
+        """Return a grid as it is, and make one from a shape or a checked graph."""
+        if not isinstance(grid, Graph):
+            return grid if isinstance(grid, Grid) else cls(grid)
+        result = cls(grid.n_units)
+        vars(result).update(lattice="graph", graph=grid)
+        return result
+
+    @property
+    def n_units(self) -> int:
+        """The number of units."""
+        return math.prod(self.shape)
+
+    @property
+    def longest_side(self) -> int:
+        """The most units along one axis, or along a shortest path of a graph."""
+        return self.graph.diameter + 1 if self.graph else max(self.shape)
+
+    @property
+    def wraps(self) -> tuple[bool, ...]:
+        """For each axis, whether its ends are joined."""
+        others = (self.topology == "torus",) * (len(self.shape) - 1)
+        return (*others, self.topology != "sheet")
+
+    @cached_property
+    def positions(self) -> Floats | None:
+        """(n_units, dimensions) coordinates, x first. x runs along the shape's last axis."""
+        if self.graph:
+            return self.graph.positions
+        positions = np.indices(self.shape, float).reshape(len(self.shape), -1)[::-1].T.copy()
+        if self.lattice == "hex":
+            positions[:, 0] += positions[:, 1] % 2 / 2
+            positions[:, 1] *= math.sqrt(_HEX_ROW_PITCH_SQUARED)
+        return frozen(positions)
+
+    @cached_property
+    def edges(self) -> Indices:
+        """(n_edges, 2) pairs of neighbours, that is, of units at distance 1. Each is there once."""
+        if self.graph:
+            return self.graph.edges
+        units = np.arange(self.n_units)
+        cells = np.array(np.unravel_index(units, self.shape))
+        codes = []
+        for step in itertools.product((-1, 0, 1), repeat=len(self.shape)):
+            if step > (0,) * len(step):
+                moved = cells + np.array(step)[:, None]
+                others = np.ravel_multi_index(tuple(moved), self.shape, mode="wrap")
+                low, high = np.minimum(units, others), np.maximum(units, others)
+                codes.append((low * self.n_units + high)[self.squared_distances(low, high) == 1])
+        return frozen(np.column_stack(np.divmod(np.unique(np.concatenate(codes)), self.n_units)))
+
+    @cached_property
+    def neighbors(self) -> Neighbors:
+        """The edges, listed by unit."""
+        ends = np.concatenate([self.edges, self.edges[:, ::-1]])
+        order = np.argsort(ends[:, 0], kind="stable")
+        starts = np.searchsorted(ends[order, 0], np.arange(self.n_units + 1))
+        edges = np.tile(np.arange(len(self.edges)), 2)[order]
+        return Neighbors(frozen(starts), frozen(ends[order, 1]), frozen(edges))
+
+    def distances(self) -> Floats:
+        """Return the (n_units, n_units) grid distances; inf between a graph's components."""
+        require_memory(24 * self.n_units**2, f"the distances between {self.n_units:,} units")
+        units = np.arange(self.n_units)
+        return np.sqrt(self.squared_distances(units[:, None], units))
+
+    def squared_distances(self, first: Indices, second: Indices) -> Floats:
+        """Return the exact squared distances between two arrays of units, broadcast together."""
+        if self.graph:
+            return self.graph.distances(first, second) ** 2
+        origin, target = np.unravel_index(first, self.shape), np.unravel_index(second, self.shape)
+        return self.squared_length([b - a for a, b in zip(origin, target, strict=True)], origin[0])
+
+    def squared_length(self, steps: Sequence[Array], row: Array | int) -> Floats:
+        """Return the squared length of a move by `steps` along each axis, from a unit in `row`."""
+        squared: Any = 0.0
+        for axis, step in enumerate(steps):
+            length, pitch_squared = step, 1.0
+            if self.lattice == "hex" and axis == 0:
+                pitch_squared = _HEX_ROW_PITCH_SQUARED
+            elif self.lattice == "hex":
+                length = step + (steps[0] & 1) * (0.5 - (row & 1))
+            if self.wraps[axis]:
+                length = np.minimum(np.abs(length), self.shape[axis] - np.abs(length))
+            squared = squared + pitch_squared * length * length
+        return np.asarray(squared)
+
+    def reshape(self, values: ArrayLike) -> Array:
+        """Lay per-unit values, of shape (n_units, ...), out as (*shape, ...)."""
+        array = np.asanyarray(values)
+        if array.shape[:1] != (self.n_units,):
+            raise ValueError(f"need one value per unit, {self.n_units} in all, not {array.shape}")
+        return array.reshape(self.shape + array.shape[1:])
+
+    def __repr__(self) -> str:
+        if self.graph:
+            return f"Grid(graph of {self.n_units} units and {len(self.edges)} edges)"
+        return f"Grid({self.shape}, lattice={self.lattice!r}, topology={self.topology!r})"
+
+
+GridLike: TypeAlias = Grid | Sequence[int] | int

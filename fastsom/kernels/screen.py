@@ -1,0 +1,87 @@
+"""What the search kernels are given, and the guarantee on which exact winners rest.
+
+Rows and prototypes are moved into a *frame*: centred, weighted and scaled to suit float32. There
+a row is y and prototype j is c_j, and the squared distance is ``|y|² + 2 S_j`` with the *score*
+
+    S_j = |c_j|² / 2 - y · c_j.
+
+A *screen* estimates the scores cheaply, as ``L_j = bias_j + z · vector_j``, where z is y itself or
+its projection onto a few directions. Whichever it is, and with all rounding included,
+
+    L_j - slack(y)  <=  S_j  <=  L_j + slack(y) + excess_j + 2 residual(y) residual_j.      (*)
+
+A unit whose lower bound lies above the upper bound of another cannot win. Only that is ever
+concluded from a screen: the units that remain are compared in float64 (`fastsom.kernels.settle`).
+`fastsom.search.screens` builds the terms of (*) and derives them.
+"""
+
+from typing import NamedTuple
+
+from fastsom.runtime.arrays import Array
+
+#: The largest magnitude of a value or a weight. Weighted squares of these still fit a float64.
+MAX_MAGNITUDE = 1e100
+#: A row whose ``|y|²`` is above this could overflow float32, so no screen applies to it.
+MAX_LENGTH = 2.0**120
+#: Part of every slack. It covers underflow, since the longest c_j is about ``2**30``.
+UNDERFLOW = 2.0**-100
+#: The length to which a vector is scaled before it is rounded to int16.
+INT16_LENGTH = 32000.0
+NO_UNIT = -1
+
+
+class Frame(NamedTuple):
+    """The codebook, and the map ``y = (x - center) * scales``."""
+
+    codebook: Array
+    weights: Array  #: per feature; empty if all are 1
+    center: Array  #: padded with zeros to whole chunks, as are the scales
+    scales: Array  #: ``zoom * sqrt(weights)``
+    zoom: float
+    reach: float  #: the largest ``|c_j|``
+
+
+class Panels(NamedTuple):
+    """The units, each at a *place*. Places are padded to whole panels, with an infinite bias."""
+
+    units: Array
+    bias: Array
+    vectors: Array  #: float32, (places, depth); empty if `pairs` is used
+    pairs: Array  #: the vectors in int16, two to an int32
+    excess: Array
+    residuals: Array
+    depth: int  #: the coordinates of z: `rank`, and the row's residual if it is projected
+    rank: int
+    error: float  #: the relative error of a float32 estimate
+    pair_step: float  #: what 1 stands for in `pairs`
+    pair_error: float  #: the error of an int16 estimate, per unit of ``|z|``
+
+
+class Groups(NamedTuple):
+    """Balls that each hold a run of places, so that a row can rule out many units at once."""
+
+    starts: Array  #: group g has places ``starts[g]`` to ``starts[g + 1]``; one group if no balls
+    vectors: Array  #: minus (centre, 0 for the residual if there is one, radius)
+    center_bias: Array
+    ball_bias: Array
+    max_residual: float
+    error: float
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory. The last axis of the first five runs over a tile's rows."""
+
+    tile: Array  #: z, transposed
+    pairs: Array
+    scores: Array  #: L_j by place
+    floats: Array  #: rows named below
+    integers: Array
+    visited: Array  #: the first places of the panels scored for this tile
+    stamps: Array  #: per group, the last tile that visited it
+    near: Array  #: the groups that the tile cannot rule out, each with its number of such rows
+
+
+# Rows of `Scratch.floats`: a score above LIMIT cannot be among the nearest.
+LIMIT, SLACK, LENGTH, EXCESS, RESIDUAL, N_FLOATS = range(6)
+# Rows of `Scratch.integers`. From PICKS on, one row for each of the k most promising places.
+MEMBER, PICKS = range(2)

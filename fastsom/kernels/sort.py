@@ -1,0 +1,23 @@
+"""Order rows by a small integer key."""
+
+from fastsom.runtime.arrays import Array
+from fastsom.runtime.jit import inline
+
+
+@inline
+def counting_sort(keys: Array, low: int, high: int, ends: Array, order: Array) -> None:
+    """List in `order` the indices whose key is in ``range(low, high)``, by key and then by index.
+
+    The run of key ``low + i`` ends at ``ends[i]``.
+    """
+    for i in range(high - low + 1):
+        ends[i] = 0
+    for key in keys:
+        if low <= key < high:
+            ends[key - low + 1] += 1
+    for i in range(high - low):
+        ends[i + 1] += ends[i]
+    for index, key in enumerate(keys):
+        if low <= key < high:
+            order[ends[key - low]] = index
+            ends[key - low] += 1

@@ -1,0 +1,1 @@
+"""The pass over the data, one module per kind of array."""

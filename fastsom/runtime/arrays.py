@@ -1,0 +1,44 @@
+"""Array types, and buffers shaped for vector loads."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+
+_CACHE_LINE = 64
+_WORTH_ALIGNING = 1 << 10  # bytes
+
+
+def round_up(count: int, step: int) -> int:
+    """Return the first multiple of `step` that is not below `count`."""
+    return count + -count % step
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Allocate an empty array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _WORTH_ALIGNING:
+        return np.empty(shape, dtype)
+    raw = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % _CACHE_LINE)
+
+
+def padded(values: Array, steps: tuple[int, ...], dtype: DTypeLike = None) -> Array:
+    """Copy `values`, with zeros added until each axis is a multiple of its step."""
+    result = aligned(tuple(map(round_up, values.shape, steps)), dtype or values.dtype)
+    result[tuple(map(slice, values.shape))] = values
+    for axis, length in enumerate(values.shape):
+        result.swapaxes(0, axis)[length:] = 0
+    return result
+
+
+def frozen(values: Array) -> Array:
+    """Return a read-only view."""
+    view = values.view()
+    view.setflags(write=False)
+    return view

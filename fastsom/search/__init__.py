@@ -1,0 +1,1 @@
+"""Plans for the winner search: what the kernels are given, and which method runs."""

@@ -1,0 +1,73 @@
+"""The codebook in the frame of the screens, with what every screen of it shares."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsom.data.prototypes import Prototypes
+from fastsom.data.table import spread_indices
+from fastsom.kernels import codebook as kernels
+from fastsom.kernels.screen import Frame
+from fastsom.kernels.tile import CHUNK, PANEL
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import Floats, Indices, aligned, frozen, padded, round_up
+
+# The longest prototype is scaled to about 2**30, in the middle of what float32 can square.
+_REACH_EXPONENT = 30
+# With more zoom, distances that underflow in float64 would no longer vanish in the slack.
+_MAX_ZOOM_EXPONENT = 470
+_CENTER_SAMPLE = 64
+_NO_WEIGHTS = frozen(np.empty(0))
+
+
+@dataclass(frozen=True)
+class FramedCodebook:
+    """The prototypes c_j, in float64 and before the frame's zoom."""
+
+    frame: Frame
+    points: Floats  #: padded with zeros to whole panels and chunks
+    lengths: Floats  #: ``|c_j|²``
+
+    def contenders(self, k: int) -> Indices:
+        """List the units that can be among the k nearest: of equal ones, only the first k."""
+        units = np.arange(len(self.lengths))
+        if np.diff(np.sort(self.lengths)).all():
+            return units
+        codebook, weights = self.frame.codebook, self.frame.weights
+        rows = np.ascontiguousarray(codebook[:, weights > 0] if len(weights) else codebook)
+        keys = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel()
+        order = np.argsort(keys, kind="stable")
+        repeats = order[k:][keys[order[k:]] == keys[order[:-k]]]
+        return np.delete(units, repeats)
+
+
+def frame_codebook(prototypes: Prototypes, threads: int) -> FramedCodebook:
+    """Centre, weigh and scale a codebook."""
+    codebook, weights = prototypes.codebook, prototypes.feature_weights
+    n_units, n_features = codebook.shape
+    roots = padded(np.sqrt(prototypes.weights), (CHUNK,))
+    points = aligned((round_up(n_units, PANEL), len(roots)), np.float64)
+    points[n_units:] = 0
+    lengths = np.empty(n_units)
+
+    def center_on(rows: Floats, center: Floats) -> None:
+        arguments = frozen(rows), center, roots, points, lengths
+        pool.run_ranges(kernels.center_prototypes, len(rows), n_features, threads, *arguments)
+
+    # Any centre gives the right winners; one amid the prototypes gives the tightest bounds. The
+    # mean of those that are not far out is safe from a few spikes.
+    sample = codebook[spread_indices(n_units, _CENTER_SAMPLE)]
+    center = padded(sample.mean(axis=0), (CHUNK,))
+    center_on(sample, center)
+    spread = lengths[: len(sample)]
+    inliers = spread <= 4 * np.sort(spread)[len(sample) // 2]
+    if not inliers.all():
+        center[:n_features] = sample[inliers].mean(axis=0)
+    center_on(codebook, center)
+
+    reach = math.sqrt(lengths.max())
+    zoom = 2.0 ** min(_REACH_EXPONENT - math.frexp(reach)[1], _MAX_ZOOM_EXPONENT) if reach else 1.0
+    weights = _NO_WEIGHTS if weights is None else weights
+    frame = Frame(codebook, weights, center, roots * zoom, zoom, reach * zoom)
+    return FramedCodebook(frame, points, lengths)

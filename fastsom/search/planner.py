@@ -1,0 +1,212 @@
+"""Choose the cheapest screen for a codebook and a table.
+
+How much a screen rules out depends on both, so each promising one is tried on a few rows, and the
+work that the kernels count goes into `fastsom.search.costs`. Nothing is tried unless the whole
+attempt would cost a small part of the dense search. The choice never changes a result.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fastsom.data.prototypes import Prototypes
+from fastsom.data.table import Table
+from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
+from fastsom.runtime.arrays import Array, Indices, padded
+from fastsom.search import costs, screens
+from fastsom.search.block import BlockSearch, InvalidValueError, Work
+from fastsom.search.frame import frame_codebook
+from fastsom.search.screens import Layout, Screen
+from fastsom.search.subspace import Subspace, leading_subspace
+
+_PROBE_ROWS = 64
+_RANKS = (64, 48, 32, 24, 16, 8, 4)
+#: The part of the dense search's time that may go into plans that might not pay.
+_BUDGET = 0.09
+#: Another screen must promise this share of the dense cost or less, since the model is rough.
+_WORTH_SWITCHING = 0.9
+#: The embedded values in a block: few enough for the cache, or enough to sort into compact tiles.
+_BLOCK_VALUES, _GROUPED_BLOCK_VALUES, _GROUPED_BLOCK_ROWS = 2**18, 2**21, 2**16
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The search for complete rows, and what it is expected to cost."""
+
+    search: BlockSearch
+    cycles_per_row: float
+    gap_search: BlockSearch | None = None
+
+    @property
+    def block_rows(self) -> int:
+        """The most rows that should be searched at once."""
+        if self.search.screen.is_grouped:
+            rows = min(_GROUPED_BLOCK_VALUES // self.search.width, _GROUPED_BLOCK_ROWS)
+        else:
+            rows = _BLOCK_VALUES // self.search.width
+        return max(rows, WIDTH)
+
+
+class Planner:
+    """Plans searches for the k nearest of some prototypes, and keeps what plans can share."""
+
+    def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
+        self.prototypes, self.k = prototypes, k
+        self.framed = frame_codebook(prototypes, threads)
+        self.units: Indices = self.framed.contenders(k)
+        self.layout = Layout.in_order(self.units)
+        self.n_features = prototypes.codebook.shape[1]
+        self.dense_cost = costs.embed(self.n_features) + costs.scan(len(self.units), self.n_features)
+
+    @cached_property
+    def dense(self) -> Plan:
+        """The plan that scores every unit from every feature in float32."""
+        screen = screens.full_screen(self.framed, self.layout)
+        return Plan(BlockSearch(screen, self.k), self.dense_cost)
+
+    @cached_property
+    def gap_search(self) -> BlockSearch:
+        """The dense search for rows with missing values."""
+        return BlockSearch(screens.gap_screen(self.framed, self.layout), self.k)
+
+    def plan(self, table: Table, threads: int) -> Plan:
+        """Return the plan that promises to be fastest on this table."""
+        budget = _BUDGET * table.n_rows * self.dense_cost / threads
+        if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):
+            return self.dense
+        return _Contest(self, table, threads, budget).winner()
+
+
+class _Contest:
+    """The screens tried so far for one table, and the best of them."""
+
+    def __init__(self, planner: Planner, table: Table, threads: int, budget: float) -> None:
+        self.planner, self.threads, self.budget = planner, threads, budget
+        self.n_units, self.n_features = len(planner.units), planner.n_features
+        self.thread_rows = table.n_rows / threads
+        self.sample: Array = table.sample(_PROBE_ROWS)
+        self.best: Screen | None = None
+        self.best_cost = planner.dense_cost * _WORTH_SWITCHING
+
+    def winner(self) -> Plan:
+        gap_share = np.isnan(self.sample).any(axis=1).mean()
+        self.budget *= 1 - gap_share
+        subspace = self._subspace()
+        layout = self._groups(subspace)
+        if subspace is not None:
+            self._try_ranks(subspace, layout or self.planner.layout)
+        floor = costs.embed(self.n_features)
+        if layout is not None:
+            least = floor + self._grouped_cost(layout, self.n_features, wanted=0)
+            if least < self.best_cost and self._afford_probe(self.n_features):
+                self._consider(screens.full_screen(self.planner.framed, layout), floor, layout)
+        least = floor + costs.scan(self.n_units, self.n_features, int16=True)
+        fits = self.n_features <= screens.MAX_INT16_DEPTH
+        if fits and least < self.best_cost and gap_share < 1:
+            screen = screens.full_screen(self.planner.framed, self.planner.layout, int16=True)
+            self._consider(screen, floor)
+
+        if self.best is None:
+            search, cost = self.planner.dense.search, self.planner.dense_cost
+        else:
+            search, cost = BlockSearch(self.best, self.planner.k), self.best_cost
+        if not gap_share:
+            return Plan(search, cost)
+        return Plan(search, cost + 2 * gap_share * self.planner.dense_cost, self._gap_search())
+
+    def _afford(self, cycles: float) -> bool:
+        """Spend from the budget. What the best screen so far will save may be spent in part too."""
+        saved = (self.planner.dense_cost * _WORTH_SWITCHING - self.best_cost) * self.thread_rows
+        if cycles > self.budget + min(saved, self.best_cost * self.thread_rows) / 4:
+            return False
+        self.budget -= cycles
+        return True
+
+    def _afford_probe(self, depth: int) -> bool:
+        return self._afford(costs.probe(self.n_units, depth, _PROBE_ROWS))
+
+    def _subspace(self) -> Subspace | None:
+        if self.n_features > screens.MAX_PROJECTED_FEATURES:
+            return None
+        for rank in _RANKS:
+            if rank > min(self.n_features // 2, self.n_units // 4):
+                continue
+            least = costs.embed(self.n_features, rank) + costs.scan(self.n_units, rank + 1)
+            cycles = costs.subspace(self.n_units, self.n_features, rank)
+            if least < self.best_cost and cycles < self.budget / 2 and self._afford(cycles):
+                return leading_subspace(self.planner.framed, rank, self.threads)
+        return None
+
+    def _groups(self, subspace: Subspace | None) -> Layout | None:
+        size = PANEL * max(round(math.sqrt(self.n_units) / 8), 2)
+        points = self.planner.framed.points
+        if subspace is not None:
+            points = padded(subspace.coordinates, (1, CHUNK))
+        cycles = costs.grouping(self.n_units, points.shape[1])
+        if self.n_units < 4 * size or cycles > self.budget / 2 or not self._afford(cycles):
+            return None
+        return Layout.in_groups(self.planner.units, points, size)
+
+    def _try_ranks(self, subspace: Subspace, layout: Layout) -> None:
+        """Lower the rank until the distances left to measure cost more than it saves."""
+        previous = math.inf
+        for rank in _RANKS:
+            if rank > subspace.basis.shape[1]:
+                continue
+            if not self._afford_probe(rank):
+                return
+            screen = screens.projected_screen(self.planner.framed, layout, subspace, rank)
+            floor = costs.embed(self.n_features, rank)
+            cost, measuring = self._consider(screen, floor, layout)
+            if cost > previous * 1.1 or measuring > min(cost / 2, self.best_cost):
+                return
+            previous = min(cost, previous)
+
+    def _grouped_cost(self, layout: Layout, depth: int, wanted: float) -> float:
+        n_places, n_groups = len(layout.units), len(layout.starts) - 1
+        block_rows = min(self.thread_rows / 4, _GROUPED_BLOCK_VALUES / depth, _GROUPED_BLOCK_ROWS)
+        return costs.grouped_scan(n_places, n_groups, depth, wanted, block_rows)
+
+    def _probe(self, screen: Screen) -> Work:
+        units = np.empty((len(self.sample), self.planner.k), np.intp)
+        return BlockSearch(screen, self.planner.k)(self.sample, units, None)
+
+    def _consider(
+        self, screen: Screen, floor: float, layout: Layout | None = None
+    ) -> tuple[float, float]:
+        """Try a screen, with and without its groups. Return its cost, and that of measuring."""
+        work = self._probe(screen)
+        if not work.n_rows:
+            return math.inf, math.inf
+        panels = screen.panels
+        # The k distances that every screen needs for k > 1 are left out, as from the dense cost.
+        extra = work.measured / work.n_rows - (self.planner.k if self.planner.k > 1 else 0)
+        measuring = costs.measure(extra, self.n_features)
+        scanning = costs.scan(len(panels.units), panels.depth, int16=panels.pairs.size > 0)
+        if layout is not None and layout.is_grouped:
+            grouped = self._grouped_cost(layout, panels.depth, work.wanted / work.n_rows)
+            if grouped < scanning:
+                scanning = grouped
+            else:
+                screen = screen.without_groups()
+        cost = floor + scanning + measuring
+        if cost < self.best_cost:
+            self.best, self.best_cost = screen, cost
+        return cost, measuring
+
+    def _gap_search(self) -> BlockSearch | None:
+        """Return the int16 search for rows with gaps, if that is cheaper."""
+        depth = 2 * self.n_features
+        saving = costs.scan(self.n_units, depth) - costs.scan(self.n_units, depth, int16=True)
+        if saving <= 0 or depth > screens.MAX_INT16_DEPTH:
+            return None
+        screen = screens.gap_screen(self.planner.framed, self.planner.layout, int16=True)
+        try:
+            work = self._probe(screen)
+        except InvalidValueError:  # the pass itself will say where
+            return None
+        extra = work.measured / max(work.n_rows, 1) - (self.planner.k if self.planner.k > 1 else 0)
+        cheaper = costs.measure(extra, self.n_features) < saving / 2
+        return BlockSearch(screen, self.planner.k) if cheaper else None

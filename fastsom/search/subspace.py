@@ -1,0 +1,61 @@
+"""The leading directions of a codebook. A trained map is a smooth sheet, so a few hold most of it.
+
+The products run on our own tile and threads. BLAS threads keep spinning after a call, and would
+take cores from the search that follows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsom.data.table import spread_indices
+from fastsom.kernels.codebook import orthonormalize
+from fastsom.kernels.tile import CHUNK, PANEL, WIDTH, multiply_panels
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import Floats, aligned, padded
+from fastsom.runtime.simd import LANES
+from fastsom.search.frame import FramedCodebook
+
+_UNITS_PER_DIRECTION = 4
+
+
+@dataclass(frozen=True)
+class Subspace:
+    """Orthonormal directions, the most important first, and the prototypes along them."""
+
+    basis: Floats  #: (features, directions); a column may be all zero
+    coordinates: Floats  #: (units, directions)
+
+
+def _multiply(left: Floats, right: Floats, threads: int) -> Floats:
+    shape = len(left), right.shape[1]
+    if len(left) % PANEL or not left.flags.c_contiguous:
+        left = padded(left, (PANEL, 1))
+    right = padded(right, (1, LANES))
+    out = aligned((len(left), right.shape[1]), np.float64)
+    cost = PANEL * right.size * 2 / WIDTH
+    pool.run_ranges(multiply_panels, len(left) // PANEL, cost, threads, left, right, out)
+    return out[: shape[0], : shape[1]]
+
+
+def leading_subspace(framed: FramedCodebook, rank: int, threads: int) -> Subspace:
+    """Estimate the leading directions by one step of subspace iteration on some of the units.
+
+    A poor estimate costs time only: the bounds hold for any orthonormal basis.
+    """
+    n_units, n_features = framed.frame.codebook.shape
+    sample = framed.points[spread_indices(n_units, _UNITS_PER_DIRECTION * rank)]
+    sample *= framed.frame.zoom
+    directions = sample[spread_indices(len(sample), rank)]
+    orthonormalize(directions)
+    along = _multiply(sample, directions.T, threads)
+    directions = padded(_multiply(along.T, sample, threads), (1, CHUNK))
+    orthonormalize(directions)
+    along = _multiply(sample, directions.T, threads)
+    # Rotate the directions into order of importance. Zero rows stay out, to stay orthonormal.
+    kept = np.flatnonzero(directions.any(axis=1))
+    rotation = np.zeros((rank, len(directions)))
+    gram = _multiply(along.T, along, threads)[np.ix_(kept, kept)]
+    rotation[: len(kept), kept] = np.linalg.eigh(gram)[1].T[::-1]
+    basis = _multiply(rotation, directions, threads).T
+    return Subspace(basis[:n_features], _multiply(framed.points, basis, threads)[:n_units])

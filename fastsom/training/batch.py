@@ -1,0 +1,154 @@
+"""The batch map (Eq. 3)."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model
+from fastsom.data import checks
+from fastsom.data.stats import VoronoiStats
+from fastsom.data.table import as_table, require_observed
+from fastsom.geometry.grid import GridLike
+from fastsom.geometry.smoothing import neighborhood_sums, stencils
+from fastsom.kernels.batch import divide_sums, weigh_centroids
+from fastsom.kernels.smooth import SPAN
+from fastsom.kernels.tile import CHUNK
+from fastsom.model import Map
+from fastsom.passes import dense
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import aligned, round_up
+from fastsom.search.planner import Planner
+from fastsom.training.progress import epoch_numbers
+from fastsom.training.schedule import RadiusRequest
+from fastsom.training.start import Init, Settings, starting_map
+
+DEFAULT_EPOCHS = 20
+MAX_EPOCHS = 10_000_000
+
+
+def train(
+    X: ArrayLike,
+    grid: GridLike | None = None,
+    epochs: int | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    start_radius: float | None = None,
+    neighborhood: str | None = None,
+    metric: str | None = None,
+    init: Init = "pca",
+    sample_weight: ArrayLike | None = None,
+    feature_weights: ArrayLike | str | None = None,
+    feature_names: Iterable[str] | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    callback: Callable[[int, Map], object] | None = None,
+) -> Map:
+    """Train a self-organizing map with the batch algorithm.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        NaN marks a missing value.
+    grid : Grid or shape, optional
+        By default a rectangular sheet of about ``5 sqrt(n_samples)`` units, whose sides follow the
+        data's two leading principal axes.
+    epochs : int, optional
+        20, unless `radius` is a list. With 0 you get the starting map.
+    radius : float or sequence of float, optional
+        The final radius, reached geometrically from `start_radius`, or one radius per epoch.
+        The default is 1, and 2 for "epanechnikov". At 0 an epoch is one of k-means.
+    start_radius : float, optional
+        By default a quarter of the grid's longest side, but no less than `radius`.
+    neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}, optional
+        "gaussian" by default.
+    metric : {"euclidean"}, optional
+    init : {"pca", "sample"}, array-like or Map
+        Start on the principal axes, from rows drawn at random, or from a codebook. A `Map` also
+        supplies the grid and every setting that is not passed.
+    sample_weight : array-like of shape (n_samples,), optional
+        An integer weight counts as that many copies of the row.
+    feature_weights : array-like of shape (n_features,) or "standardize", optional
+        Factors on the squared differences. "standardize" uses 1 / variance, so that features of any
+        scale count alike while the codebook stays in the data's units.
+    feature_names : sequence of str, optional
+        By default the columns of a data frame.
+    seed : int or None
+        For ``init="sample"``. None draws a fresh one.
+    n_jobs : int, optional
+        The number of threads. The default is all cores. It never changes a result.
+    progress : bool
+        Show a progress bar on standard error.
+    callback : callable, optional
+        Called as ``callback(epoch, som)`` after each epoch, counting from 0.
+
+    Examples
+    --------
+    >>> som = train([[0, 0], [0, 1], [10, 10], [10, 11]], (1, 2), radius=0)
+    >>> som.codebook
+    array([[ 0. ,  0.5],
+           [10. , 10.5]])
+    """
+    threads = pool.thread_count(n_jobs)
+    request = RadiusRequest.of(radius, start_radius)
+    if epochs is None:
+        epochs = DEFAULT_EPOCHS if request.listed is None else len(request.listed)
+    epochs = checks.integer(epochs, "epochs", 0, MAX_EPOCHS)
+    if request.listed is not None and len(request.listed) != epochs:
+        raise ValueError(f"radius has {len(request.listed)} values, but epochs is {epochs}")
+    checks.function(callback, "callback")
+    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names)
+    som, table = starting_map(as_table(X, sample_weight), settings, checks.generator(seed), threads)
+
+    radii = request.listed
+    if radii is None:
+        radii = request.decay(som, epochs, np.arange(epochs, dtype=np.float64))
+    som = model.moved(som, som.codebook, request.final_for(som))
+    for epoch in epoch_numbers(epochs, progress):
+        planner = Planner(model.prototypes(som), 1, threads)
+        stats = dense.voronoi(planner, table, threads, scatter=False)
+        require_observed(stats.hits.sum())
+        som = batch_step(som, stats, radii[epoch], n_jobs=threads)
+        del planner, stats  # before the next epoch makes its own
+        if callback is not None:
+            callback(epoch, som)
+    return som
+
+
+def batch_step(
+    som: Map, stats: VoronoiStats, radius: float | None = None, *, n_jobs: int | None = None
+) -> Map:
+    """Return the map after one batch update (Eq. 3), ``m_j = sum h_ij N_i n_i / sum h_ij N_i``.
+
+    A prototype, or a feature of one, that no weight reaches stays as it was.
+
+    Parameters
+    ----------
+    som : Map
+    stats : VoronoiStats
+        From ``som.voronoi``; add up those of several parts to train on data that come in parts.
+    radius : float, optional
+        The radius of this update and of the new map. By default the map's own.
+    n_jobs : int, optional
+
+    Examples
+    --------
+    >>> som = Map([[0], [10]], (2,))
+    >>> batch_step(som, som.voronoi([[1], [3], [8]]), radius=0).codebook.ravel()
+    array([2., 8.])
+    """
+    stats, threads = model.own_stats(som, stats), pool.thread_count(n_jobs)
+    radius = som.radius if radius is None else checks.non_negative(radius, "radius")
+    n_units, _, width = stats.moments.shape
+    gaps, heaviest = stats.has_gaps, float(stats.hits.max()) or 1.0
+
+    used = 2 * width if gaps else width + CHUNK
+    weighted, extremes = aligned((n_units, round_up(used, SPAN)), np.float64), np.empty((2, width))
+    weighted[:, used:] = 0
+    arguments = stats.moments, heaviest, gaps, weighted, extremes
+    pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *arguments)
+    sums = neighborhood_sums(weighted, stencils(som.grid, som.neighborhood, radius), threads)
+    codebook = np.empty_like(som.codebook)
+    pool.run_ranges(divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook)
+    return model.moved(som, codebook, radius)

@@ -1,0 +1,150 @@
+"""The map from which training starts: its grid, its settings and its first codebook."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model
+from fastsom.data import checks
+from fastsom.data.table import Table, spread_indices
+from fastsom.geometry.graph import Graph
+from fastsom.geometry.grid import Grid, GridLike
+from fastsom.geometry.neighborhoods import check_neighborhood
+from fastsom.kernels.tile import CHUNK
+from fastsom.model import Map
+from fastsom.runtime.arrays import Floats, round_up
+from fastsom.runtime.limits import require_memory
+from fastsom.training.survey import Survey
+
+Init: TypeAlias = str | ArrayLike | Map
+#: Training holds about this many arrays of the codebook's size.
+_CODEBOOK_COPIES = 12
+_MAX_ASPECT = 10.0
+_LANDMARKS = 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user asked for. None stands for the default, or for the starting map's setting."""
+
+    grid: GridLike | None
+    init: Init
+    neighborhood: str | None
+    metric: str | None
+    feature_weights: ArrayLike | str | None
+    feature_names: Iterable[str] | None
+
+
+def starting_map(
+    table: Table, settings: Settings, rng: np.random.Generator, threads: int
+) -> tuple[Map, Table]:
+    """Return the map to train, at its default or inherited radius, and the table matched to it."""
+    init, radius = settings.init, None
+    if isinstance(init, Map):
+        table = model.table(init, table)
+        settings = _inherit(settings, init)
+        init, radius = init.codebook, init.radius
+    names = _given(settings.feature_names, table.names)
+    neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
+    metric = checks.option(_given(settings.metric, "euclidean"), "metric", model.METRICS)
+    if isinstance(init, str):
+        checks.option(init, "init", ("pca", "sample"))
+    grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), table)
+
+    survey = Survey(table, None, threads)
+    weights = settings.feature_weights
+    if isinstance(weights, str):
+        checks.option(weights, "feature_weights", ("standardize",))
+        survey = survey.standardized()
+    elif weights is not None:
+        weights = checks.weights(weights, "feature_weights", table.n_features, "feature")
+        survey = replace(survey, feature_weights=weights)
+
+    if isinstance(init, str):
+        grid = grid or _fitting(_automatic_grid(survey), table)
+        codebook = _pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
+    else:
+        codebook = checks.finite_array(init, "init")
+        if grid is None and codebook.ndim < 3:
+            raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
+        if codebook.shape[-1:] != (table.n_features,):
+            raise ValueError(f"X has {table.n_features} features, but init has shape {codebook.shape}")
+        grid = grid or Grid(codebook.shape[:-1])
+    return Map(codebook, grid, radius, neighborhood, metric, survey.feature_weights, names), table
+
+
+def _given(value: Any, otherwise: Any) -> Any:
+    return otherwise if value is None else value
+
+
+def _inherit(settings: Settings, som: Map) -> Settings:
+    grid = _given(settings.grid, som.grid)
+    if not isinstance(grid, Grid) and Grid(grid).shape == som.grid.shape:
+        grid = som.grid  # a bare shape says nothing of the lattice or the topology
+    if Grid.of(grid).shape != som.grid.shape:
+        raise ValueError(f"init is a map of shape {som.grid.shape}, not {Grid.of(grid).shape}")
+    return Settings(
+        grid,
+        som,
+        _given(settings.neighborhood, som.neighborhood),
+        _given(settings.metric, som.metric),
+        _given(settings.feature_weights, som.feature_weights),
+        _given(settings.feature_names, som.feature_names),
+    )
+
+
+def _fitting(grid: Grid, table: Table) -> Grid:
+    size = 8 * _CODEBOOK_COPIES * grid.n_units * round_up(table.n_features, CHUNK)
+    require_memory(size, f"a map of {grid.n_units:,} units and {table.n_features:,} features")
+    return grid
+
+
+def _automatic_grid(survey: Survey) -> Grid:
+    """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
+    table = survey.table
+    n_units = 5 * math.sqrt(table.n_rows if table.weights is None else np.count_nonzero(table.weights))
+    first, second, _ = survey.axes[1]
+    if second == 0:
+        return Grid((round(n_units), 1))
+    rows = max(round(math.sqrt(n_units * min(first / second, _MAX_ASPECT))), 1)
+    columns = max(round(n_units / rows), 1)
+    return Grid((max(rows, columns), min(rows, columns)))
+
+
+def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
+    """Lay the grid on the principal axes, one sd to either side, the first on its longest side."""
+    if grid.graph:
+        coordinates = _graph_coordinates(grid.graph)
+    else:
+        lines = [np.linspace(-1, 1, side) if side > 1 else np.zeros(1) for side in grid.shape]
+        mesh = np.meshgrid(*lines, indexing="ij")
+        longest_first = np.argsort([-side for side in grid.shape], kind="stable")
+        coordinates = np.column_stack([mesh[axis].ravel() for axis in longest_first])
+    axes = survey.axes[0][: coordinates.shape[1]]
+    return np.asarray(survey.mean + np.einsum("ua,af->uf", coordinates, axes))
+
+
+def _graph_coordinates(graph: Graph) -> Floats:
+    """Lay a graph out in [-1, 1]², by classical scaling of its path lengths to some landmarks."""
+    landmarks = spread_indices(graph.n_units, _LANDMARKS)
+    squared = np.minimum(graph.steps[:, landmarks], graph.diameter + 1).astype(np.float64) ** 2
+    squared -= squared.mean(axis=0)
+    squared -= squared.mean(axis=1, keepdims=True)
+    vectors, sizes, _ = np.linalg.svd(squared, full_matrices=False)
+    coordinates = vectors[:, :2] * (sizes[:2] > 1e-9 * sizes[0])
+    extent = np.abs(coordinates).max(axis=0)
+    return np.asarray(coordinates / np.where(extent > 0, extent, 1))
+
+
+def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
+    """Draw prototypes from the rows, by weight and without repeats while there are enough."""
+    table = survey.table
+    rows = survey.usable_rows()
+    chances = None if table.weights is None else table.weights[rows] / table.weights[rows].sum()
+    enough = (len(rows) if chances is None else np.count_nonzero(chances)) >= grid.n_units
+    drawn = table.read(rng.choice(rows, grid.n_units, replace=not enough, p=chances))
+    return np.where(np.isnan(drawn), survey.mean, drawn)

@@ -1,0 +1,124 @@
+"""What a start needs to know about the data: means, variances and principal axes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fastsom.data.prototypes import Prototypes
+from fastsom.data.stats import VoronoiStats
+from fastsom.data.table import Table, require_observed, spread_indices
+from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
+from fastsom.passes import dense
+from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.search.planner import Planner
+
+#: Principal axes come from at most this many values, but from no fewer rows than the second.
+_PCA_VALUES, _PCA_ROWS = 2**22, 512
+#: With more rows and more features than this, an iteration is faster than a full decomposition.
+_MAX_DIRECT_SIZE = 400
+_N_AXES = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A lazy summary of a table. Rows with nothing observed, or no weight, are left out."""
+
+    table: Table
+    feature_weights: Floats | None
+    threads: int
+
+    @cached_property
+    def _planner(self) -> Planner:
+        """The search of a single unit, whose Voronoi set is the whole table."""
+        origin = Prototypes.single(self.table.n_features, self.feature_weights)
+        return Planner(origin, 1, self.threads)
+
+    @cached_property
+    def _stats(self) -> VoronoiStats:
+        stats = dense.voronoi(self._planner, self.table, self.threads)
+        require_observed(stats.hits.sum())
+        return stats
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The mean of each feature; 0 for one that is never observed."""
+        return np.nan_to_num(self._stats.centroids[0])
+
+    def standardized(self) -> "Survey":
+        """Return the survey under weights of 1 / variance, and 0 for a constant feature."""
+        counts, scatter = self._stats.counts[0], self._stats.scatter[0]
+        varies = scatter > 0
+        if not varies.any():
+            return self  # all rows are equal, and so are all weightings
+        if (counts[varies] / MAX_MAGNITUDE > scatter[varies]).any():
+            raise ValueError("a feature varies by too little to be standardized; scale it up")
+        weights = np.divide(counts, scatter, out=np.zeros_like(scatter), where=varies)
+        result = replace(self, feature_weights=frozen(weights))
+        if varies.all() or not self._stats.has_gaps:  # the same rows count as before
+            vars(result)["_stats"] = self._stats
+        return result
+
+    def usable_rows(self) -> Indices:
+        """List the rows that count."""
+        usable = np.ones(self.table.n_rows, bool)
+        if self._stats.has_gaps:
+            winners = dense.nearest(self._planner, self.table, self.threads, measure=False).units
+            usable &= winners[:, 0] != NO_UNIT
+        if self.table.weights is not None:
+            usable &= self.table.weights > 0
+        return np.flatnonzero(usable)
+
+    @cached_property
+    def axes(self) -> tuple[Floats, Floats]:
+        """The three leading principal axes under the feature weights, and the sd along each.
+
+        An axis is the step, in the data's units, that goes with one standard deviation along it.
+        Axes that the data lack are zero.
+        """
+        table = self.table
+        count = max(_PCA_VALUES // table.n_features, _PCA_ROWS)
+        if table.weights is None and not self._stats.has_gaps:
+            rows = spread_indices(table.n_rows, count)
+        else:
+            rows = self.usable_rows()
+            rows = rows[spread_indices(len(rows), count)]
+        deviations = table.read(rows) - self.mean
+        if self._stats.has_gaps:
+            deviations[np.isnan(deviations)] = 0
+        weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
+        deviations *= np.sqrt(weights / weights.sum())[:, None]
+        roots = 1.0 if self.feature_weights is None else np.sqrt(self.feature_weights)
+        weighted = deviations if self.feature_weights is None else deviations * roots
+
+        axes, sds = np.zeros((_N_AXES, table.n_features)), np.zeros(_N_AXES)
+        scores = _leading_scores(weighted)
+        axes[: len(scores)] = scores @ deviations
+        for i, axis in enumerate(axes):
+            size = np.abs(axis * roots)
+            sds[i] = np.linalg.norm(size)
+            # The sign follows the largest component, or the first of several that rounding may order.
+            axis *= np.sign(axis[np.argmax(size >= size.max() * (1 - 1e-6))])
+        return axes, sds
+
+
+def _leading_scores(matrix: Floats) -> Floats:
+    """Return the leading left singular vectors as rows, from the smaller of the two Gram matrices."""
+    is_tall = len(matrix) >= matrix.shape[1]
+    tall = matrix if is_tall else matrix.T
+    size = tall.shape[1]
+    if size <= _MAX_DIRECT_SIZE:
+        values, vectors = np.linalg.eigh(tall.T @ tall)
+    elif tall.any():
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        scale = np.vdot(matrix, matrix)
+        gram = LinearOperator((size, size), lambda v: tall.T @ (tall @ v) / scale, dtype=np.float64)
+        values, vectors = eigsh(gram, _N_AXES, v0=np.random.default_rng(0).normal(size=size))
+        values = values * scale
+    else:
+        return np.empty((0, len(matrix)))
+    leading = np.argsort(values)[::-1][:_N_AXES]
+    leading = leading[values[leading] > values.max() * 1e-14]
+    scores = tall @ vectors[:, leading] / np.sqrt(values[leading]) if is_tall else vectors[:, leading]
+    return np.asarray(scores.T)
