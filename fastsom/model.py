@@ -79,7 +79,9 @@ class Map:
         n_features = values.shape[-1]
         neighborhood = check_neighborhood(neighborhood)
         if feature_weights is not None:
-            feature_weights = checks.weights(feature_weights, "feature_weights", n_features, "feature")
+            feature_weights = checks.weights(
+                feature_weights, "feature_weights", n_features, "feature"
+            )
         if feature_names is not None:
             feature_names = checks.labels(feature_names, "feature_names", n_features, "feature")
         vars(self).update(

@@ -41,5 +41,7 @@ def train(search, X, start, shape, radii):
             for n in shape
         )
         sums = (down @ (across @ sums).reshape(shape[0], -1)).reshape(len(codebook), -1)
-        codebook = np.divide(sums[:, :-1], sums[:, -1:], out=codebook.copy(), where=sums[:, -1:] > 0)
+        codebook = np.divide(
+            sums[:, :-1], sums[:, -1:], out=codebook.copy(), where=sums[:, -1:] > 0
+        )
     return codebook

@@ -6,6 +6,8 @@ merged in order. A small map has many banks to share among threads, and a large 
 """
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,6 +23,9 @@ from fastsom.runtime.arrays import Array, Floats, Indices, aligned, frozen, roun
 _PART_VALUES, _MAX_PART_VALUES, _PART_ROWS_PER_UNIT = 2**18, 2**24, 16
 # The banks together hold this many centroid values, so that merging them is cheap.
 _BANK_VALUES, _MAX_BANKS = 2**16, 64
+
+#: Gives the winners of some rows, and whether those rows may have gaps.
+Search: TypeAlias = Callable[[slice], tuple[Indices, bool]]
 
 
 class Accumulator:
@@ -42,41 +47,58 @@ class Accumulator:
         self._parts_done = 0
         self._has_gaps = False
 
+    def has_a_bank_for_each(self, threads: int, n_rows: int) -> bool:
+        """Tell whether so many rows fill enough banks to keep the threads evenly busy."""
+        return threads == 1 or min(len(self._hits), n_rows / self.part_rows) >= 4 * threads
+
     def add(
         self, X: Array, winners: Indices, weights: Floats | None, has_gaps: bool, threads: int
     ) -> None:
         """Add the next rows. Those whose winner is `NO_UNIT` are left out."""
-        if weights is not None:
-            winners = np.where(weights > 0, winners, NO_UNIT)
         n_banks, n_units = self._hits.shape
-        starts = range(0, len(X), self.part_rows)
-        n_busy = min(n_banks, len(starts))
-        cycles_per_unit = len(X) * (10 + X.shape[1]) / n_busy / n_units
+        n_busy = min(n_banks, math.ceil(len(X) / self.part_rows))
+        cycles_per_unit = min(len(X), self.part_rows) * (10 + X.shape[1]) / n_units
         ranges = pool.split(n_units, cycles_per_unit, math.ceil(threads / n_busy))
+        self._add(X, lambda part: (winners[part], has_gaps), weights, ranges, threads)
 
+    def search_and_add(
+        self, X: Array, search: Search, weights: Floats | None, threads: int
+    ) -> None:
+        """Add the next rows, each part straight after its search, while it is still in cache."""
+        self._add(X, search, weights, [slice(0, self._hits.shape[1])], threads)
+
+    def _add(
+        self, X: Array, search: Search, weights: Floats | None, ranges: list[slice], threads: int
+    ) -> None:
         def task(job: tuple[int, slice]) -> None:
-            first, units = job
-            bank = (self._parts_done + first) % n_banks
-            if self._parts_done + first < n_banks:
+            start, units = job
+            part = slice(start, min(start + self.part_rows, len(X)))
+            number = self._parts_done + start // self.part_rows
+            bank = number % n_banks
+            if number < n_banks:
                 self._moments[bank, units] = 0
-            scratch = np.empty(units.stop - units.start + 1, np.intp), np.empty(len(self._ones), np.intp)
-            for start in starts[first::n_banks]:
-                part = slice(start, start + self.part_rows)
-                accumulate(
-                    X[part],
-                    winners[part],
-                    self._ones if weights is None else weights[part],
-                    (units.start, units.stop),
-                    has_gaps,
-                    self._scatter,
-                    scratch,
-                    self._hits[bank],
-                    self._moments[bank],
-                )
+            winners, has_gaps = search(part)
+            if has_gaps:
+                self._has_gaps = True
+            if weights is not None:
+                winners = np.where(weights[part] > 0, winners, NO_UNIT)
+            accumulate(
+                X[part],
+                winners,
+                self._ones if weights is None else weights[part],
+                (units.start, units.stop),
+                has_gaps,
+                self._scatter,
+                (np.empty(units.stop - units.start + 1, np.intp), np.empty(len(winners), np.intp)),
+                self._hits[bank],
+                self._moments[bank],
+            )
 
-        pool.run(task, [(first, units) for first in range(n_busy) for units in ranges], threads)
+        n_banks, starts = len(self._hits), range(0, len(X), self.part_rows)
+        for first in range(0, len(starts), n_banks):
+            jobs = [(start, units) for start in starts[first : first + n_banks] for units in ranges]
+            pool.run(task, jobs, threads)
         self._parts_done += len(starts)
-        self._has_gaps |= has_gaps
 
     def result(self, threads: int) -> VoronoiStats:
         """Merge the banks."""

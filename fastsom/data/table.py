@@ -93,7 +93,9 @@ class Table:
         where = f"row {self.first_row + first_row + row}, column {name!r}"
         if np.isinf(value):
             raise ValueError(f"X has {value} at {where}; use NaN for missing values")
-        raise ValueError(f"X has {value} at {where}; values must be at most {MAX_MAGNITUDE:g} in size")
+        raise ValueError(
+            f"X has {value} at {where}; values must be at most {MAX_MAGNITUDE:g} in size"
+        )
 
     def matched(self, n_features: int, names: tuple[str, ...] | None) -> "Table":
         """Check that these are a map's features. If both have names, match them by name."""

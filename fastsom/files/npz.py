@@ -45,7 +45,7 @@ def save(som: Map, path: PathLike) -> None:
 
     The file holds no pickle, and none of the training data beyond the codebook.
     """
-    grid, codebook = som.grid, model.prototypes(som).codebook
+    codebook, grid = model.prototypes(som).codebook, som.grid
     optional = {
         "feature_weights": som.feature_weights,
         "edges": grid.graph and grid.edges,

@@ -48,7 +48,9 @@ class Graph:
         edges = np.unique(np.sort(edges[edges[:, 0] != edges[:, 1]]).astype(np.intp), axis=0)
         points = None if positions is None else checks.finite_array(positions, "positions")
         if points is not None and (points.shape[:-1] != (n_units,) or not points.size):
-            raise ValueError(f"positions must have shape ({n_units}, dimensions), not {points.shape}")
+            raise ValueError(
+                f"positions must have shape ({n_units}, dimensions), not {points.shape}"
+            )
         return cls(n_units, frozen(edges), points)
 
     @cached_property

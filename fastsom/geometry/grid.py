@@ -52,7 +52,7 @@ class Grid:
     def __init__(
         self, shape: int | Sequence[int], lattice: str = "rect", topology: str = "sheet"
     ) -> None:
-        sides = tuple(shape) if isinstance(shape, Sequence | np.ndarray) else (shape,)
+        sides = tuple(shape) if isinstance(shape, tuple | list | np.ndarray) else (shape,)
         sides = tuple(checks.integer(side, "each side of a grid's shape", 1) for side in sides)
         lattice = checks.option(lattice, "lattice", LATTICES)
         topology = checks.option(topology, "topology", TOPOLOGIES)

@@ -7,7 +7,7 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.runtime.arrays import Floats
 
-#: h as a function of g / r. Each is 1 at 0 and never rises.
+#: h as a function of g / r. Each is 1 at 0, and all but the Gaussian are 0 beyond 1.
 _PROFILES: dict[str, Callable[[Floats], Floats]] = {
     "gaussian": lambda t: np.exp(-t * t / 2),  # Eq. 2
     "cut_gaussian": lambda t: np.where(t <= 1, np.exp(-t * t / 2), 0.0),
@@ -15,8 +15,6 @@ _PROFILES: dict[str, Callable[[Floats], Floats]] = {
     "epanechnikov": lambda t: np.maximum(1 - t * t, 0.0),
 }
 NEIGHBORHOODS = tuple(_PROFILES)
-# At this g / r the Gaussian is zero in float64.
-_GAUSSIAN_REACH = 38.7
 
 
 def check_neighborhood(neighborhood: object) -> str:
@@ -27,11 +25,6 @@ def check_neighborhood(neighborhood: object) -> str:
 def default_radius(neighborhood: str) -> float:
     """Return the smallest whole radius at which a unit's neighbours have weight."""
     return 2.0 if neighborhood == "epanechnikov" else 1.0
-
-
-def reach(neighborhood: str, radius: float) -> float:
-    """Return the distance beyond which h is zero."""
-    return radius * _GAUSSIAN_REACH if neighborhood == "gaussian" else radius
 
 
 def strength(neighborhood: str, squared_distances: Floats, radius: float) -> Floats:

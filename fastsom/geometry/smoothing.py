@@ -1,12 +1,14 @@
 """Apply a neighbourhood function over a grid, as a few passes of a stencil."""
 
+import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from fastsom.geometry.grid import Grid
-from fastsom.geometry.neighborhoods import reach, strength
+from fastsom.geometry.neighborhoods import strength
 from fastsom.kernels import smooth as kernels
 from fastsom.kernels.smooth import Spread, Stencil
 from fastsom.kernels.tile import CHUNK
@@ -14,6 +16,7 @@ from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, aligned, frozen, round_up
 
 _NO_STEPS = frozen(np.empty((0, 0), np.uint16))
+_PARITIES = np.array([[0], [1]])  # of the row from which a move starts
 
 
 def stencils(grid: Grid, neighborhood: str, radius: float) -> list[Stencil]:
@@ -23,39 +26,41 @@ def stencils(grid: Grid, neighborhood: str, radius: float) -> list[Stencil]:
         weights = strength(neighborhood, lengths, radius)[None]
         no_offsets, box = np.empty((0, 3), np.intp), (1, 1, grid.n_units)
         return [Stencil(no_offsets, weights, box, box, grid.n_units, False, grid.graph.steps)]
-
-    def h(*steps: Array) -> Floats:
-        """Weigh moves from an even and from an odd row."""
-        squared = grid.squared_length(steps, np.arange(2)[:, None])
-        return strength(neighborhood, squared, radius) * np.ones((2, 1))
-
-    along = [_steps(grid, axis, reach(neighborhood, radius)) for axis in range(len(grid.shape))]
-    if neighborhood != "gaussian":
+    if neighborhood == "gaussian":
+        patterns = _gaussian_patterns(grid)
+    else:
+        along = [_steps(grid, axis, radius) for axis in range(len(grid.shape))]
         moves = [steps.ravel() for steps in np.meshgrid(*along, indexing="ij")]
-        return [_stencil(grid, moves, h(*moves))]
-    if grid.lattice == "hex":
-        return _hex_gaussian(grid, along[0], along[1], radius)
-    # exp(-(x² + y²)) = exp(-x²) exp(-y²), so the Gaussian takes one short pass per axis.
+        patterns = [_pattern(grid, moves, grid.squared_length(moves, _PARITIES))]
     passes = []
-    for axis, steps in enumerate(along):
-        moves = [steps * (other == axis) for other in range(len(along))]
-        passes.append(_stencil(grid, moves, h(*moves)))
+    for pattern in patterns:
+        weights = strength(neighborhood, pattern.weights, radius)
+        used = np.add(*weights) > 0
+        passes.append(
+            pattern._replace(offsets=pattern.offsets[used], weights=weights.compress(used, 1))
+        )
     return passes
 
 
-def _hex_gaussian(grid: Grid, down: Array, across: Array, radius: float) -> list[Stencil]:
-    """Factor the Gaussian on a lattice where rows an odd number away are shifted sideways.
+@functools.lru_cache(maxsize=4)
+def _gaussian_patterns(grid: Grid) -> list[Stencil]:
+    """Factor the Gaussian into one pass per axis, since ``exp(-x² - y²) = exp(-x²) exp(-y²)``.
 
-    The pass down the columns keeps those rows in a plane of their own. The pass across joins both
-    planes, each with its own shift.
+    On a hex lattice, rows an odd number away are shifted sideways. The pass down the columns keeps
+    them in a plane of their own, and the pass across joins both planes, each with its own shift.
     """
-    rows = np.arange(2)[:, None]
-    plane, across = np.repeat([0, 1], len(across)), np.tile(across, 2)
-    vertical = strength("gaussian", grid.squared_length([down], rows) + 0 * rows, radius)
-    sideways = grid.squared_length([plane, across], rows) - grid.squared_length([plane], rows)
+    along = [_steps(grid, axis, math.inf) for axis in range(len(grid.shape))]
+    if grid.lattice == "rect":
+        lines = [[steps * (steps is other) for other in along] for steps in along]
+        return [_pattern(grid, moves, grid.squared_length(moves, 0)) for moves in lines]
+    down, across = along[0], np.tile(along[1], 2)
+    plane = np.repeat([0, 1], len(along[1]))
+    sideways = grid.squared_length([plane, across], _PARITIES) - grid.squared_length([plane], 0)
+    first = _pattern(grid, [-(down & 1), down, 0 * down], grid.squared_length([down], 0))
+    second = _pattern(grid, [plane, 0 * plane, across], sideways)
     return [
-        _stencil(grid, [-(down & 1), down, 0 * down], vertical, target_planes=2),
-        _stencil(grid, [plane, 0 * plane, across], strength("gaussian", sideways, radius), planes=2),
+        first._replace(n_targets=2 * grid.n_units),
+        second._replace(shape=(2, *first.shape[1:])),
     ]
 
 
@@ -67,20 +72,16 @@ def _steps(grid: Grid, axis: int, distance: float) -> Array:
     return np.unique(steps % length) if grid.wraps[axis] else steps
 
 
-def _stencil(
-    grid: Grid, moves: Sequence[Array], weights: Floats, planes: int = 1, target_planes: int = 1
-) -> Stencil:
-    used = weights.any(axis=0)
-    offsets = np.zeros((np.count_nonzero(used), 3), np.intp)
-    offsets[:, -len(moves) :] = np.column_stack(moves)[used]
-    shape: Any = (1, planes, *grid.shape)[-3:]
+def _pattern(grid: Grid, moves: Sequence[Array], squared_lengths: Floats) -> Stencil:
+    """Return a stencil that holds the squared length of each move in place of its weight."""
+    offsets = np.zeros((len(moves[0]), 3), np.intp)
+    offsets[:, -len(moves) :] = np.column_stack(moves)
+    shape: Any = (1, 1, *grid.shape)[-3:]
     wraps = (False, False, *grid.wraps)[-3:]
     periods: Any = tuple(length * wrap for length, wrap in zip(shape, wraps, strict=True))
-    weights = np.ascontiguousarray(weights[:, used])
+    lengths = np.broadcast_to(squared_lengths, (2, len(offsets))).copy()
     by_column = not offsets[:, 2].any()
-    return Stencil(
-        offsets, weights, shape, periods, grid.n_units * target_planes, by_column, _NO_STEPS
-    )
+    return Stencil(offsets, lengths, shape, periods, grid.n_units, by_column, _NO_STEPS)
 
 
 def _apply(

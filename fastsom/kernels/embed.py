@@ -6,8 +6,10 @@ from fastsom.kernels.screen import MAX_LENGTH, MAX_MAGNITUDE, Frame
 from fastsom.kernels.tile import CHUNK, PANEL, multiply_panel
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import load, load_part, store
+from fastsom.runtime.memory import load, load_part, prefetch, put, store
 from fastsom.runtime.simd import Vector, absolute, bits, convert, fma, maximum, splat, total, where
+
+_PREFETCHED_VALUES = 512
 
 
 @inline
@@ -32,24 +34,27 @@ def embed_complete(
     """
     projecting = len(basis) > 0
     target = staging if projecting else Z
-    count = 0
+    ahead = 1 + _PREFETCHED_VALUES // X.shape[1]
+    count = staged = 0
     for row in range(len(X)):
-        slot = count % PANEL if projecting else count
+        slot = staged if projecting else count
         squares = splat(0.0, CHUNK)
         for feature in range(0, X.shape[1], CHUNK):
+            prefetch(X, (row + ahead, feature))
             y = _in_frame(read_chunk(X, row, feature), feature, frame)
             squares = fma(y, y, squares)
             store(target, (slot, feature), convert(y, np.float32))
-        lengths[count] = total(squares)
-        if lengths[count] < MAX_LENGTH:
-            rows[count] = row
+        length = total(squares)
+        if length < MAX_LENGTH:
+            put(lengths, count, length)
+            put(rows, count, row)
             count += 1
-            if projecting and count % PANEL == 0:
-                multiply_panel(staging, 0, basis, Z, count - PANEL)
+            staged += projecting
         else:
             rows[len(X) - 1 - (row - count)] = row
-    if projecting and count % PANEL:
-        multiply_panel(staging, 0, basis, Z, count - count % PANEL)
+        if staged == PANEL or (staged and row == len(X) - 1):
+            multiply_panel(staging, 0, basis, Z, count - staged)
+            staged = 0
     return count
 
 

@@ -51,7 +51,8 @@ def _push(keys: Array, units: Array, size: int, key: float, unit: int) -> None:
 def _pop(keys: Array, units: Array, size: int) -> None:
     """Drop the smallest entry of a binary heap, leaving `size`."""
     key, unit, hole = item(keys, size), item(units, size), 0
-    while (child := 2 * hole + 1) < size:
+    while 2 * hole + 1 < size:
+        child = 2 * hole + 1
         child += item(keys, child + 1) < item(keys, child)
         if item(keys, child) >= key:
             break

@@ -4,15 +4,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fastsom.kernels.screen import INT16_LENGTH, MEMBER, Panels, Scratch
+from fastsom.kernels.screen import INT16_LENGTH, MEMBER, Panels, Scratch, get_slot, set_slot
 from fastsom.kernels.tile import PANEL, WIDTH, tile_product
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import SQUARE, item, load, store, transpose
+from fastsom.runtime.memory import SQUARE, gather, item, load, put, store, transpose
 from fastsom.runtime.simd import (
     Vector,
     convert,
     fma,
+    lane_numbers,
     maximum,
     minimum,
     pack_pairs,
@@ -20,7 +21,7 @@ from fastsom.runtime.simd import (
     where,
 )
 
-#: Per lane: the lowest score so far, the second lowest, and the place of the lowest.
+#: Per lane: the lowest score so far, the second lowest, and the entrant that has the lowest.
 Race: TypeAlias = tuple[Vector, Vector, Vector]
 
 
@@ -32,32 +33,32 @@ def new_race() -> Race:
 
 
 @inline
-def enter(race: Race, score: Vector, place: int) -> Race:
-    """Let one place compete."""
+def enter(race: Race, score: Vector, entrant: int) -> Race:
+    """Let one score compete."""
     best, second, leader = race
     return (
         minimum(score, best),
         minimum(second, maximum(best, score)),
-        where(score < best, place, leader),
+        where(score < best, entrant, leader),
     )
 
 
 @inline
 def fill_tile(Z: Array, rank: int, scratch: Scratch) -> None:
     """Transpose the first `rank` columns of the tile's member rows into the tile."""
-    members = scratch.integers
+    members = scratch.integers[MEMBER * WIDTH :]
     for lane in range(0, WIDTH, SQUARE):
         for k in range(0, rank, SQUARE):
             columns = transpose(
                 (
-                    load(Z, (item(members, (MEMBER, lane)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 1)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 2)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 3)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 4)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 5)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 6)), k), SQUARE),
-                    load(Z, (item(members, (MEMBER, lane + 7)), k), SQUARE),
+                    load(Z, (item(members, lane), k), SQUARE),
+                    load(Z, (item(members, lane + 1), k), SQUARE),
+                    load(Z, (item(members, lane + 2), k), SQUARE),
+                    load(Z, (item(members, lane + 3), k), SQUARE),
+                    load(Z, (item(members, lane + 4), k), SQUARE),
+                    load(Z, (item(members, lane + 5), k), SQUARE),
+                    load(Z, (item(members, lane + 6), k), SQUARE),
+                    load(Z, (item(members, lane + 7), k), SQUARE),
                 )
             )
             for i in range(SQUARE):
@@ -75,43 +76,74 @@ def round_tile(norm: Vector, rank: int, scratch: Scratch) -> None:
 
 
 @inline
-def enter_panel(
-    race: Race, products: Vector, step: Vector, bias: Array, first: int, scores: Array
-) -> Race:
-    """Turn a panel's products into scores, keep them, and let them compete."""
-    for i in range(PANEL):
-        score = fma(convert(products[i], np.float32), step, item(bias, first + i))
-        store(scores, (first + i, 0), score)
-        race = enter(race, score, first + i)
-    return race
+def lowest(six: Vector) -> Vector:
+    """Return the lane-wise minimum of a panel's vectors."""
+    a, b, c, d, e, f = six
+    return minimum(minimum(minimum(a, b), minimum(c, d)), minimum(e, f))
 
 
 @inline
-def scan(
-    race: Race, start: int, stop: int, panels: Panels, norm: Vector, scratch: Scratch, seen: int
-) -> tuple[Race, int]:
-    """Score a run of places, and add their panels to the `seen` that have been visited."""
-    one = splat(np.float32(1), WIDTH)
+def add_bias(products: Vector, step: Vector, bias: Array, first: int) -> Vector:
+    """Turn a panel's products into scores."""
+    a, b, c, d, e, f = products
+    return (
+        fma(convert(a, np.float32), step, item(bias, first)),
+        fma(convert(b, np.float32), step, item(bias, first + 1)),
+        fma(convert(c, np.float32), step, item(bias, first + 2)),
+        fma(convert(d, np.float32), step, item(bias, first + 3)),
+        fma(convert(e, np.float32), step, item(bias, first + 4)),
+        fma(convert(f, np.float32), step, item(bias, first + 5)),
+    )
+
+
+@inline
+def score_panel(vectors: Array, bias: Array, first: int, tile: Array, depth: int) -> Vector:
+    """Return the float32 scores of the panel that starts at `first`."""
+    products = tile_product(vectors, first, tile, 0, depth)
+    return add_bias(products, splat(np.float32(1), WIDTH), bias, first)
+
+
+@inline
+def scan(seen: int, stop: int, panels: Panels, norm: Vector, scratch: Scratch) -> None:
+    """Score the panels ``visited[seen:stop]``."""
     step = norm * (panels.pair_step / INT16_LENGTH)
-    for first in range(start, stop, PANEL):
+    for turn in range(seen, stop):
+        panel = item(scratch.visited, turn)
+        first = panel * PANEL
         if len(panels.pairs):
-            rounded = tile_product(panels.pairs, first, scratch.pairs, 0, panels.pairs.shape[1])
-            race = enter_panel(race, rounded, step, panels.bias, first, scratch.scores)
+            products = tile_product(panels.pairs, first, scratch.pairs, 0, panels.pairs.shape[1])
+            scores = add_bias(products, step, panels.bias, first)
         else:
-            products = tile_product(panels.vectors, first, scratch.tile, 0, panels.depth)
-            race = enter_panel(race, products, one, panels.bias, first, scratch.scores)
-        scratch.visited[seen] = first
-        seen += 1
-    return race, seen
+            scores = score_panel(panels.vectors, panels.bias, first, scratch.tile, panels.depth)
+        for i in range(PANEL):
+            set_slot(scratch.scores, first + i, scores[i])
+        set_slot(scratch.lows, panel, lowest(scores))
 
 
 @inline
-def rescan_above(floor: Vector, scratch: Scratch, seen: int) -> Race:
-    """Run the race again among the kept scores that are above `floor`."""
-    race = new_race()
-    for panel in range(seen):
-        first = item(scratch.visited, panel)
-        for i in range(PANEL):
-            score = load(scratch.scores, (first + i, 0), WIDTH)
-            race = enter(race, where(score > floor, score, np.inf), first + i)
+def race_panels(scratch: Scratch, seen: int) -> Race:
+    """Let the visited panels compete, each with its lowest score."""
+    best, second, _ = new_race()
+    race = best, second, splat(np.int32(item(scratch.visited, 0)), WIDTH)
+    for turn in range(seen):
+        panel = item(scratch.visited, turn)
+        race = enter(race, get_slot(scratch.lows, panel), panel)
     return race
+
+
+@inline
+def race_within(panel: Vector, scratch: Scratch) -> Race:
+    """Let the places compete within a panel, which may differ from lane to lane."""
+    race = new_race()
+    positions = panel * (PANEL * WIDTH) + lane_numbers(panel)
+    for i in range(PANEL):
+        race = enter(race, gather(scratch.scores[i * WIDTH :], positions), i)
+    return race[0], race[1], panel * PANEL + race[2]
+
+
+@inline
+def overwrite(place: Vector, score: Vector, low: Vector, scratch: Scratch) -> None:
+    """Change one score in each lane, and the low of its panel."""
+    for lane in range(WIDTH):
+        put(scratch.scores, place[lane] * WIDTH + lane, score[lane])
+        put(scratch.lows, place[lane] // PANEL * WIDTH + lane, low[lane])

@@ -17,7 +17,11 @@ concluded from a screen: the units that remain are compared in float64 (`fastsom
 
 from typing import NamedTuple
 
+from fastsom.kernels.tile import PANEL, WIDTH
 from fastsom.runtime.arrays import Array
+from fastsom.runtime.jit import inline
+from fastsom.runtime.memory import load, store
+from fastsom.runtime.simd import Vector
 
 #: The largest magnitude of a value or a weight. Weighted squares of these still fit a float64.
 MAX_MAGNITUDE = 1e100
@@ -34,7 +38,8 @@ class Frame(NamedTuple):
     """The codebook, and the map ``y = (x - center) * scales``."""
 
     codebook: Array
-    weights: Array  #: per feature; empty if all are 1
+    weights: Array  #: per feature
+    is_weighted: bool  #: False if all of them are 1
     center: Array  #: padded with zeros to whole chunks, as are the scales
     scales: Array  #: ``zoom * sqrt(weights)``
     zoom: float
@@ -48,8 +53,8 @@ class Panels(NamedTuple):
     bias: Array
     vectors: Array  #: float32, (places, depth); empty if `pairs` is used
     pairs: Array  #: the vectors in int16, two to an int32
-    excess: Array
-    residuals: Array
+    excess: Array  #: per panel, the largest of its places
+    residuals: Array  #: likewise
     depth: int  #: the coordinates of z: `rank`, and the row's residual if it is projected
     rank: int
     error: float  #: the relative error of a float32 estimate
@@ -60,7 +65,7 @@ class Panels(NamedTuple):
 class Groups(NamedTuple):
     """Balls that each hold a run of places, so that a row can rule out many units at once."""
 
-    starts: Array  #: group g has places ``starts[g]`` to ``starts[g + 1]``; one group if no balls
+    starts: Array  #: group g has panels ``starts[g]`` to ``starts[g + 1]``; one group if no balls
     vectors: Array  #: minus (centre, 0 for the residual if there is one, radius)
     center_bias: Array
     ball_bias: Array
@@ -69,19 +74,34 @@ class Groups(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's working memory. The last axis of the first five runs over a tile's rows."""
+    """One thread's working memory. The flat arrays are runs of *slots*, each with a lane per row."""
 
     tile: Array  #: z, transposed
-    pairs: Array
-    scores: Array  #: L_j by place
-    floats: Array  #: rows named below
+    pairs: Array  #: the tile in int16
+    scores: Array  #: a slot of L_j for each place
+    lows: Array  #: a slot for each panel, with the lowest of its scores
+    floats: Array  #: slots named below
     integers: Array
-    visited: Array  #: the first places of the panels scored for this tile
+    visited: Array  #: the panels scored for this tile
     stamps: Array  #: per group, the last tile that visited it
-    near: Array  #: the groups that the tile cannot rule out, each with its number of such rows
 
 
-# Rows of `Scratch.floats`: a score above LIMIT cannot be among the nearest.
-LIMIT, SLACK, LENGTH, EXCESS, RESIDUAL, N_FLOATS = range(6)
-# Rows of `Scratch.integers`. From PICKS on, one row for each of the k most promising places.
-MEMBER, PICKS = range(2)
+# Slots of `Scratch.floats`: a score above LIMIT cannot be among the nearest. From BALLS on
+# come the scores of one panel of groups.
+LIMIT, SLACK, BALLS = range(3)
+# Slots of `Scratch.integers`: the row of Z in each lane.
+MEMBER = 0
+# In both, k slots follow with the scores and the places of the k most promising units.
+PICKS = BALLS + PANEL
+
+
+@inline
+def get_slot(array: Array, slot: int) -> Vector:
+    """Read all lanes of a slot."""
+    return load(array, slot * WIDTH, WIDTH)
+
+
+@inline
+def set_slot(array: Array, slot: int, lanes: Vector) -> None:
+    """Write all lanes of a slot."""
+    store(array, slot * WIDTH, lanes)

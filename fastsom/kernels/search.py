@@ -6,58 +6,78 @@
 import numpy as np
 
 from fastsom.kernels.scan import (
-    Race,
     enter,
     fill_tile,
+    lowest,
     new_race,
-    rescan_above,
+    overwrite,
+    race_panels,
+    race_within,
     round_tile,
     scan,
+    score_panel,
 )
 from fastsom.kernels.screen import (
-    EXCESS,
-    LENGTH,
+    BALLS,
     LIMIT,
     MEMBER,
     PICKS,
-    RESIDUAL,
     SLACK,
     UNDERFLOW,
     Frame,
     Groups,
     Panels,
     Scratch,
+    get_slot,
+    set_slot,
 )
 from fastsom.kernels.settle import settle
 from fastsom.kernels.sort import counting_sort
-from fastsom.kernels.tile import PANEL, WIDTH, tile_product
+from fastsom.kernels.tile import PANEL, WIDTH
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, store
-from fastsom.runtime.simd import Vector, bit_count, bits, fma, maximum, minimum, splat, sqrt, where
+from fastsom.runtime.memory import gather, item, load, prefetch, put, store
+from fastsom.runtime.simd import (
+    Vector,
+    bit_count,
+    bits,
+    convert,
+    fma,
+    lane_numbers,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+)
+
+_FLOATS_PER_LINE = 16
+
+
+@inline
+def _consecutive(start: int, stop: int) -> Vector:
+    """Number the lanes from `start`. Spare lanes repeat the last row."""
+    first = splat(np.int32(start), WIDTH)
+    return minimum(first + lane_numbers(first), stop - 1)
 
 
 @kernel
 def sort_by_group(
-    Z: Array, rank: int, groups: Groups, scratch: Scratch, homes: Array, ends: Array, order: Array
+    Z: Array, rank: int, groups: Groups, scratch: Scratch, homes: Array, order: Array
 ) -> None:
     """Find each row's *home*, the group with the nearest centre, and order the rows by it.
 
     The rows of a tile then lie close together, and rule out much the same groups.
     """
-    for start in range(0, len(homes), WIDTH):
-        for lane in range(WIDTH):
-            scratch.integers[MEMBER, lane] = min(start + lane, len(homes) - 1)
+    for start in range(0, len(order), WIDTH):
+        set_slot(scratch.integers, MEMBER, _consecutive(start, len(order)))
         fill_tile(Z, rank, scratch)
         race = new_race()
         for first in range(0, len(groups.vectors), PANEL):
-            products = tile_product(groups.vectors, first, scratch.tile, 0, rank)
+            scores = score_panel(groups.vectors, groups.center_bias, first, scratch.tile, rank)
             for i in range(PANEL):
-                race = enter(race, products[i] + item(groups.center_bias, first + i), first + i)
-        store(scratch.integers, (PICKS, 0), race[2])
-        for lane in range(min(WIDTH, len(homes) - start)):
-            homes[start + lane] = item(scratch.integers, (PICKS, lane))
-    counting_sort(homes, 0, len(groups.vectors), ends, order)
+                race = enter(race, scores[i], first + i)
+        store(homes, start, race[2])
+    counting_sort(homes[: len(order)], 0, len(groups.vectors), scratch.stamps, order)
 
 
 @inline
@@ -66,9 +86,7 @@ def _prepare_tile(
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """Fill the tile and the rows' slack. Return ``|y|²``, ``|z|²``, ``|z|`` and the residual."""
     fill_tile(Z, panels.rank, scratch)
-    for lane in range(WIDTH):
-        scratch.floats[LENGTH, lane] = item(lengths, item(scratch.integers, (MEMBER, lane)))
-    length = load(scratch.floats, (LENGTH, 0), WIDTH)
+    length = convert(gather(lengths, get_slot(scratch.integers, MEMBER)), np.float32)
     inside = residual = splat(np.float32(0), WIDTH)
     for k in range(panels.rank):
         coordinate = load(scratch.tile, (k, 0), WIDTH)
@@ -87,30 +105,69 @@ def _prepare_tile(
     rounding = minimum(sqrt(length) * frame.reach, length * 0.5) * panels.error
     in_float64 = length * ((frame.codebook.shape[1] + 8) * 2.0**-51)
     slack = rounding + in_float64 + norm * panels.pair_error + UNDERFLOW
-    store(scratch.floats, (SLACK, 0), slack)
+    set_slot(scratch.floats, SLACK, slack)
     return length, inside, norm, residual
 
 
 @inline
 def _pick(
-    race: Race, k: int, residual: Vector, panels: Panels, scratch: Scratch, seen: int
-) -> Vector:
-    """Note the k most promising places, and return the limit that their upper bounds set."""
-    limit = splat(np.float32(-np.inf), WIDTH)
-    slack = load(scratch.floats, (SLACK, 0), WIDTH)
+    k: int, final: bool, residual: Vector, panels: Panels, scratch: Scratch, seen: int
+) -> tuple[Vector, Vector]:
+    """Find the k lowest scores. Return the limit that their upper bounds set, and the next score.
+
+    Only a `final` call notes all k places and gives that next score. Any other leaves the scores
+    as it found them, for more to be added.
+    """
+    limit = runner_up = splat(np.float32(-np.inf), WIDTH)
     for rank in range(k):
-        if rank:
-            race = rescan_above(race[0], scratch, seen)
-        best, _, leader = race
-        store(scratch.integers, (PICKS + rank, 0), where(best < np.inf, leader, -1))
-        for lane in range(WIDTH):
-            place = max(item(scratch.integers, (PICKS + rank, lane)), 0)
-            scratch.floats[EXCESS, lane] = item(panels.excess, place)
-            scratch.floats[RESIDUAL, lane] = item(panels.residuals, place)
-        outside = residual * load(scratch.floats, (RESIDUAL, 0), WIDTH)
-        margin = (slack + outside) * 2 + load(scratch.floats, (EXCESS, 0), WIDTH)
-        limit = maximum(best + margin, limit)
-    return limit
+        best, runner_up, panel = race_panels(scratch, seen)
+        margin = get_slot(scratch.floats, SLACK)
+        if panels.depth > panels.rank:
+            margin = fma(residual, gather(panels.residuals, panel), margin)
+        limit = maximum(best + (margin * 2 + gather(panels.excess, panel)), limit)
+        if final or rank < k - 1:
+            _, next_in_panel, place = race_within(panel, scratch)
+            runner_up = minimum(runner_up, next_in_panel)
+            set_slot(scratch.integers, PICKS + rank, place)
+            set_slot(scratch.floats, PICKS + rank, best)
+            if rank < k - 1:
+                overwrite(place, splat(np.float32(np.inf), WIDTH), next_in_panel, scratch)
+    for rank in range(-1 if final else k - 2, -1, -1):
+        score = get_slot(scratch.floats, PICKS + rank)
+        overwrite(get_slot(scratch.integers, PICKS + rank), score, score, scratch)
+    return limit, runner_up
+
+
+@inline
+def _visit(group: int, tile: int, groups: Groups, scratch: Scratch, seen: int) -> int:
+    """Add a group's panels to the `seen` that the tile visits, unless they are among them."""
+    if item(scratch.stamps, group) != tile:
+        put(scratch.stamps, group, tile)
+        for panel in range(item(groups.starts, group), item(groups.starts, group + 1)):
+            put(scratch.visited, seen, panel)
+            seen += 1
+    return seen
+
+
+@inline
+def _visit_near(
+    ball_limit: Vector, tile: int, depth: int, groups: Groups, scratch: Scratch, seen: int
+) -> tuple[int, int]:
+    """Visit the groups that some row cannot rule out. Also count the places wanted, row by row."""
+    wanted = 0
+    for first in range(0, len(groups.vectors), PANEL):
+        scores = score_panel(groups.vectors, groups.ball_bias, first, scratch.tile, depth + 1)
+        if bit_count(bits(lowest(scores) > ball_limit)) == WIDTH:
+            continue
+        for i in range(PANEL):
+            set_slot(scratch.floats, BALLS + i, scores[i])
+        for i in range(PANEL):
+            n_rows = WIDTH - bit_count(bits(get_slot(scratch.floats, BALLS + i) > ball_limit))
+            if n_rows:
+                n_panels = item(groups.starts, first + i + 1) - item(groups.starts, first + i)
+                wanted += n_rows * n_panels * PANEL
+                seen = _visit(first + i, tile, groups, scratch, seen)
+    return seen, wanted
 
 
 @inline
@@ -166,48 +223,45 @@ def find_nearest(
     for group in range(len(scratch.stamps)):
         scratch.stamps[group] = -1
 
+    seen = 0 if grouped else _visit(0, 0, groups, scratch, 0)
     for start in range(0, len(rows), WIDTH):
-        count = min(WIDTH, len(rows) - start)
-        for lane in range(WIDTH):  # spare lanes repeat the last row
-            position = start + min(lane, count - 1)
-            scratch.integers[MEMBER, lane] = item(order, position) if grouped else position
+        members = _consecutive(start, len(rows))
+        if grouped:
+            members = gather(order, members)
+            for position in range(start + WIDTH, min(start + 2 * WIDTH, len(rows))):
+                upcoming = item(order, position)
+                prefetch(lengths, upcoming)
+                prefetch(rows, upcoming)
+                for column in range(0, panels.rank, _FLOATS_PER_LINE):
+                    prefetch(Z, (upcoming, column))
+        set_slot(scratch.integers, MEMBER, members)
         row = _prepare_tile(Z, lengths, frame, panels, scratch)
         _, _, norm, residual = row
 
-        race, seen = new_race(), 0
-        for lane in range(count if grouped else 1):
-            group = item(homes, item(scratch.integers, (MEMBER, lane))) if grouped else 0
-            if item(scratch.stamps, group) != start:
-                scratch.stamps[group] = start
-                places = item(groups.starts, group), item(groups.starts, group + 1)
-                race, seen = scan(race, *places, panels, norm, scratch, seen)
-        limit = _pick(race, k, residual, panels, scratch, seen)
-
+        # With groups, the rows' homes come first, and set the limit that the other groups must meet.
         if grouped:
+            seen = 0
+            first_home, last_home = item(homes, members[0]), item(homes, members[WIDTH - 1])
+            for lane in range(1 if first_home == last_home else WIDTH):
+                seen = _visit(item(homes, members[lane]), start, groups, scratch, seen)
+        scanned, final = 0, not grouped
+        while True:
+            scan(scanned, seen, panels, norm, scratch)
+            limit, runner_up = _pick(k, final, residual, panels, scratch, seen)
+            if final:
+                break
+            scanned, final = seen, True
             ball_limit = _aim_at_balls(limit, row, panels, groups, scratch)
-            n_near = 0
-            for first in range(0, len(groups.vectors), PANEL):
-                products = tile_product(groups.vectors, first, scratch.tile, 0, panels.depth + 1)
-                for i in range(PANEL):
-                    score = products[i] + item(groups.ball_bias, first + i)
-                    near = WIDTH - bit_count(bits(score > ball_limit))
-                    scratch.near[n_near, 0], scratch.near[n_near, 1] = first + i, near
-                    n_near += near > 0
-            for i in range(n_near):
-                group = item(scratch.near, (i, 0))
-                places = item(groups.starts, group), item(groups.starts, group + 1)
-                wanted += item(scratch.near, (i, 1)) * (places[1] - places[0])
-                if item(scratch.stamps, group) != start:
-                    race, seen = scan(race, *places, panels, norm, scratch, seen)
-            limit = _pick(race, k, residual, panels, scratch, seen)
+            seen, n_places = _visit_near(ball_limit, start, panels.depth, groups, scratch, seen)
+            wanted += n_places
 
-        store(scratch.floats, (LIMIT, 0), limit)
-        runner_up = race[1]
-        open_lanes = (1 << count) - 1
+        set_slot(scratch.floats, LIMIT, limit)
+        open_lanes = (1 << min(WIDTH, len(rows) - start)) - 1
         if not measure_all:
-            for lane in range(count):
-                data_row = item(rows, item(scratch.integers, (MEMBER, lane)))
-                nearest[0][data_row, 0] = item(panels.units, item(scratch.integers, (PICKS, lane)))
+            for lane in range(WIDTH):
+                data_row = item(rows, item(scratch.integers, MEMBER * WIDTH + lane))
+                place = item(scratch.integers, PICKS * WIDTH + lane)
+                put(nearest[0], (data_row, 0), item(panels.units, place))
             open_lanes &= bits(runner_up < limit)
         if open_lanes:
             measured += settle(open_lanes, runner_up, seen, block, frame, panels, scratch, nearest)

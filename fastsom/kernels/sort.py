@@ -2,6 +2,7 @@
 
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
+from fastsom.runtime.memory import item, put
 
 
 @inline
@@ -11,13 +12,14 @@ def counting_sort(keys: Array, low: int, high: int, ends: Array, order: Array) -
     The run of key ``low + i`` ends at ``ends[i]``.
     """
     for i in range(high - low + 1):
-        ends[i] = 0
+        put(ends, i, 0)
     for key in keys:
         if low <= key < high:
-            ends[key - low + 1] += 1
+            put(ends, key - low + 1, item(ends, key - low + 1) + 1)
     for i in range(high - low):
-        ends[i + 1] += ends[i]
+        put(ends, i + 1, item(ends, i + 1) + item(ends, i))
     for index, key in enumerate(keys):
         if low <= key < high:
-            order[ends[key - low]] = index
-            ends[key - low] += 1
+            position = item(ends, key - low)
+            put(order, position, index)
+            put(ends, key - low, position + 1)

@@ -1,6 +1,7 @@
 """The pass over a NumPy array: find the winners, and accumulate their statistics."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,9 @@ def _slabs(table: Table, step: int, threads: int) -> Iterator[_Slab]:
     buffer = None if ready else np.empty((min(length, n_rows), n_features), table.dtype)
     for start in range(0, n_rows, length):
         rows = slice(start, min(start + length, n_rows))
-        yield _Slab(rows, table.read(rows) if buffer is None else _copy(table, rows, buffer, threads))
+        yield _Slab(
+            rows, table.read(rows) if buffer is None else _copy(table, rows, buffer, threads)
+        )
 
 
 def _copy(table: Table, rows: slice, buffer: Array, threads: int) -> Array:
@@ -78,7 +81,9 @@ def _search(
 
     if len(units) <= WIDTH:
         return task(slice(0, WIDTH))
-    spans = pool.split(len(units), plan.cycles_per_row, threads, step=WIDTH, longest=plan.block_rows)
+    spans = pool.split(
+        len(units), plan.cycles_per_row, threads, step=WIDTH, longest=plan.block_rows
+    )
     return any(pool.run(task, spans, threads))
 
 
@@ -98,10 +103,20 @@ def voronoi(planner: Planner, table: Table, threads: int, *, scatter: bool = Tru
     """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
     plan = planner.plan(table, threads)
     sums = Accumulator(planner.prototypes, table.n_rows, scatter=scatter)
+
+    def search(slab: _Slab, threads: int, part: slice) -> tuple[Indices, bool]:
+        rows = slice(slab.rows.start + part.start, slab.rows.start + part.stop)
+        winners = np.empty((part.stop - part.start, 1), np.intp)
+        piece = _Slab(rows, slab.values[part])
+        return winners[:, 0], _search(planner, plan, table, piece, (winners, None), threads)
+
     for slab in _slabs(table, sums.part_rows, threads):
-        winners = np.empty((len(slab.values), 1), np.intp)
-        has_gaps = _search(planner, plan, table, slab, (winners, None), threads)
-        sums.add(slab.values, winners[:, 0], table.weights_of(slab.rows), has_gaps, threads)
+        weights, n_rows = table.weights_of(slab.rows), len(slab.values)
+        if sums.has_a_bank_for_each(threads, n_rows) and plan.suits(sums.part_rows):
+            sums.search_and_add(slab.values, partial(search, slab, 1), weights, threads)
+        else:
+            winners, has_gaps = search(slab, threads, slice(0, n_rows))
+            sums.add(slab.values, winners, weights, has_gaps, threads)
     return sums.result(threads)
 
 

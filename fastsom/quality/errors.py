@@ -148,7 +148,9 @@ class _Sums:
         units, distances, weights = found.units, found.distances[:, 0], piece.weights
         if "explained" in names:
             single = Prototypes.single(som.n_features, som.feature_weights)
-            stats = dense.assigned(single, piece, np.minimum(units[:, 0], 0), found.has_gaps, threads)
+            stats = dense.assigned(
+                single, piece, np.minimum(units[:, 0], 0), found.has_gaps, threads
+            )
             self.whole = stats if self.whole is None else self.whole + stats
         if found.has_gaps or weights is not None:
             counted = (units[:, 0] != NO_UNIT) & (weights is None or weights > 0)

@@ -35,7 +35,10 @@ def path_lengths(som: Map, pairs: Indices, edge_lengths: Floats, threads: int) -
     starts = np.append(np.flatnonzero(np.diff(distinct[:, 0], prepend=-1)), len(codes))
 
     def task(sources: slice) -> None:
-        span, capacity = slice(starts[sources.start], starts[sources.stop]), len(neighbors.units) + 1
+        span, capacity = (
+            slice(starts[sources.start], starts[sources.stop]),
+            len(neighbors.units) + 1,
+        )
         heap = np.empty(capacity), np.empty(capacity, np.intp)
         scratch = *heap, np.empty(n_units), np.full(n_units, -1)
         paths.shortest_paths(distinct[span], neighbors, edge_lengths, scratch, out[span])

@@ -11,7 +11,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 
 _CACHE_LINE = 64
-_WORTH_ALIGNING = 1 << 10  # bytes
+_WORTH_ALIGNING = 1 << 11  # bytes
 
 
 def round_up(count: int, step: int) -> int:
@@ -31,9 +31,9 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 def padded(values: Array, steps: tuple[int, ...], dtype: DTypeLike = None) -> Array:
     """Copy `values`, with zeros added until each axis is a multiple of its step."""
     result = aligned(tuple(map(round_up, values.shape, steps)), dtype or values.dtype)
+    if result.shape != values.shape:
+        result.fill(0)
     result[tuple(map(slice, values.shape))] = values
-    for axis, length in enumerate(values.shape):
-        result.swapaxes(0, axis)[length:] = 0
     return result
 
 

@@ -124,6 +124,32 @@ def item(_: _Any, array: _Any, index: _Any) -> _Any:
 
 
 @primitive
+def put(_: _Any, array: _Any, index: _Any, value: _Any) -> _Any:
+    """Write ``array[index]``, as `item` reads it."""
+
+    def emit(context: _Any, builder: _Any, signature: _Any, values: _Any) -> None:
+        builder.store(values[2], _address(context, builder, signature.args, values, _INT64(1)))
+
+    return types.void(array, index, array.dtype), emit
+
+
+@primitive
+def gather(_: _Any, array: _Any, indices: _Any) -> _Any:
+    """Read the elements of a 1-D array that a vector of indices names."""
+    result = VectorType(array.dtype, indices.lanes)
+
+    def emit(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
+        vector = ir.Constant(context.get_value_type(result), ir.Undefined)
+        for lane in map(_INT32, range(indices.lanes)):
+            operands = values[0], builder.extract_element(values[1], lane)
+            address = _address(context, builder, (array, types.uint32), operands, _INT64(1))
+            vector = builder.insert_element(vector, builder.load(address), lane)
+        return vector
+
+    return result(array, indices), emit
+
+
+@primitive
 def prefetch(_: _Any, array: _Any, index: _Any) -> _Any:
     """Ask for the cache line of ``array[index]``. An index past the end is harmless."""
 

@@ -21,7 +21,7 @@ MAX_THREADS = 1024
 # Work is measured in rough processor cycles. Less than the first amount does not repay waking a
 # thread; more than the second would delay the answer to Ctrl-C.
 _MIN_TASK_CYCLES = 4e5
-_MAX_TASK_CYCLES = 5e7
+MAX_TASK_CYCLES = 5e7
 _TASKS_PER_THREAD = 4
 
 
@@ -41,7 +41,9 @@ class _Helpers:
             executor = ThreadPoolExecutor(count, thread_name_prefix="fastsom")
             self._executor, self._size = executor, count
         started = []
-        with contextlib.suppress(RuntimeError):  # the interpreter is exiting: the caller does it all
+        with contextlib.suppress(
+            RuntimeError
+        ):  # the interpreter is exiting: the caller does it all
             for _ in range(count):
                 started.append(executor.submit(work))  # noqa: PERF401
         return started
@@ -92,8 +94,10 @@ def split(
 ) -> list[slice]:
     """Cut ``range(count)`` into tasks of a useful size, each a multiple of `step` long."""
     cycles = count * cycles_each
-    tasks = min(threads * _TASKS_PER_THREAD if threads > 1 else 1, int(cycles / _MIN_TASK_CYCLES))
-    tasks = math.ceil(max(tasks, cycles / _MAX_TASK_CYCLES, count / longest, 1))
+    tasks = min(threads, int(cycles / _MIN_TASK_CYCLES))
+    if threads > 1 and cycles > 4 * _TASKS_PER_THREAD * threads * _MIN_TASK_CYCLES:
+        tasks *= _TASKS_PER_THREAD  # so that a slow thread holds nobody up
+    tasks = math.ceil(max(tasks, cycles / MAX_TASK_CYCLES, count / longest, 1))
     if tasks > threads:
         tasks += -tasks % threads
     length = max(math.ceil(count / tasks / step), 1) * step
@@ -104,6 +108,9 @@ def run_ranges(
     kernel: Callable[..., object], count: int, cycles_each: float, threads: int, *arguments: object
 ) -> None:
     """Cover ``range(count)`` with parallel calls of ``kernel(start, stop, *arguments)``."""
+    if count * cycles_each < 2 * _MIN_TASK_CYCLES:
+        kernel(0, count, *arguments)
+        return
     spans = split(count, cycles_each, threads)
     run(lambda span: kernel(span.start, span.stop, *arguments), spans, threads)
 

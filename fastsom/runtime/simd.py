@@ -160,6 +160,16 @@ maximum = _function(2, _choice(">"))
 where = _function(3, lambda builder, _, mask, a, b: builder.select(mask, a, b))
 
 
+@_extending.type_callable(operator.getitem)
+def _type_lane(_: _Any) -> _Any:
+    return lambda vector, lane: vector.dtype if isinstance(vector, VectorType) else None
+
+
+@_extending.lower_builtin(operator.getitem, VectorType, types.Integer)
+def _read_lane(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
+    return builder.extract_element(*values)
+
+
 @primitive
 def splat(_: _Any, value: _Any, lanes: _Any) -> _Any:
     """Fill a constant number of lanes with one value."""
@@ -170,6 +180,16 @@ def splat(_: _Any, value: _Any, lanes: _Any) -> _Any:
         return broadcast(builder, values[0], lanes.literal_value)
 
     return VectorType(value, lanes.literal_value)(value, lanes), emit
+
+
+@primitive
+def lane_numbers(_: _Any, like: _Any) -> _Any:
+    """Return 0, 1, 2 and so on, in a vector of the same type."""
+
+    def emit(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
+        return ir.Constant(values[0].type, list(range(like.lanes)))
+
+    return like(like), emit
 
 
 @primitive

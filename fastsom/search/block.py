@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels import embed, search
-from fastsom.kernels.screen import N_FLOATS, NO_UNIT, PICKS, Scratch
+from fastsom.kernels.screen import NO_UNIT, PICKS, Scratch
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array, Floats, Indices, aligned, round_up
 from fastsom.search.screens import Screen
 
 _NO_ROWS = np.empty(0, np.intp)
+_UNSORTED = np.empty(0, np.int32)
 
 
 class InvalidValueError(ValueError):
@@ -40,16 +41,16 @@ class BlockSearch:
     def _scratch(self) -> tuple[Scratch, Array]:
         if not hasattr(self._local, "scratch"):
             panels, groups, basis = self.screen.panels, self.screen.groups, self.screen.basis
-            depth = round_up(panels.depth + 1, CHUNK)
+            depth, n_panels = round_up(panels.depth + 1, CHUNK), len(panels.excess)
             scratch = Scratch(
                 tile=aligned((depth, WIDTH), np.float32),
                 pairs=aligned((depth // 2 if panels.pairs.size else 0, WIDTH), np.int32),
-                scores=aligned((len(panels.units), WIDTH), np.float32),
-                floats=aligned((N_FLOATS, WIDTH), np.float32),
-                integers=aligned((PICKS + self.k, WIDTH), np.int32),
-                visited=np.empty(len(panels.units) // PANEL, np.intp),
+                scores=aligned((n_panels * PANEL * WIDTH,), np.float32),
+                lows=aligned((n_panels * WIDTH,), np.float32),
+                floats=aligned(((PICKS + self.k) * WIDTH,), np.float32),
+                integers=aligned(((PICKS + self.k) * WIDTH,), np.int32),
+                visited=np.empty(n_panels, np.intp),
                 stamps=np.empty(len(groups.starts), np.intp),
-                near=np.empty((len(groups.starts), 2), np.intp),
             )
             staging = aligned((PANEL, round_up(len(basis), CHUNK)), np.float32)
             staging[...] = 0
@@ -77,11 +78,10 @@ class BlockSearch:
             rows = np.empty(size, np.intp)
             count = embed.embed_complete(X, screen.frame, screen.basis, staging, Z, lengths, rows)
 
-        order = homes = _NO_ROWS
+        order = homes = _UNSORTED
         if screen.is_grouped:
-            order, homes = np.empty((2, count), np.intp)
-            ends = scratch.stamps
-            search.sort_by_group(Z, screen.panels.rank, screen.groups, scratch, homes, ends, order)
+            order, homes = np.empty(count, np.int32), np.empty(count + WIDTH, np.int32)
+            search.sort_by_group(Z, screen.panels.rank, screen.groups, scratch, homes, order)
         nearest = units, np.empty(units.shape) if distances is None else distances
         wanted, measured = search.find_nearest(
             (X, rows[:count], lengths, gaps),

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastsom.data.prototypes import Prototypes
-from fastsom.data.table import spread_indices
 from fastsom.kernels import codebook as kernels
 from fastsom.kernels.screen import Frame
 from fastsom.kernels.tile import CHUNK, PANEL
@@ -17,8 +16,7 @@ from fastsom.runtime.arrays import Floats, Indices, aligned, frozen, padded, rou
 _REACH_EXPONENT = 30
 # With more zoom, distances that underflow in float64 would no longer vanish in the slack.
 _MAX_ZOOM_EXPONENT = 470
-_CENTER_SAMPLE = 64
-_NO_WEIGHTS = frozen(np.empty(0))
+_CENTER_SAMPLE = 48
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class FramedCodebook:
         if np.diff(np.sort(self.lengths)).all():
             return units
         codebook, weights = self.frame.codebook, self.frame.weights
-        rows = np.ascontiguousarray(codebook[:, weights > 0] if len(weights) else codebook)
+        rows = np.ascontiguousarray(codebook[:, weights > 0])
         keys = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel()
         order = np.argsort(keys, kind="stable")
         repeats = order[k:][keys[order[k:]] == keys[order[:-k]]]
@@ -44,9 +42,9 @@ class FramedCodebook:
 
 def frame_codebook(prototypes: Prototypes, threads: int) -> FramedCodebook:
     """Centre, weigh and scale a codebook."""
-    codebook, weights = prototypes.codebook, prototypes.feature_weights
+    codebook, weights = prototypes.codebook, frozen(prototypes.weights)
     n_units, n_features = codebook.shape
-    roots = padded(np.sqrt(prototypes.weights), (CHUNK,))
+    roots = padded(np.sqrt(weights), (CHUNK,))
     points = aligned((round_up(n_units, PANEL), len(roots)), np.float64)
     points[n_units:] = 0
     lengths = np.empty(n_units)
@@ -57,17 +55,22 @@ def frame_codebook(prototypes: Prototypes, threads: int) -> FramedCodebook:
 
     # Any centre gives the right winners; one amid the prototypes gives the tightest bounds. The
     # mean of those that are not far out is safe from a few spikes.
-    sample = codebook[spread_indices(n_units, _CENTER_SAMPLE)]
-    center = padded(sample.mean(axis=0), (CHUNK,))
+    sample = codebook[:: n_units // _CENTER_SAMPLE | 1].copy()
+    center = padded(_mean(sample), (CHUNK,))
     center_on(sample, center)
     spread = lengths[: len(sample)]
     inliers = spread <= 4 * np.sort(spread)[len(sample) // 2]
     if not inliers.all():
-        center[:n_features] = sample[inliers].mean(axis=0)
+        center[:n_features] = _mean(sample[inliers])
     center_on(codebook, center)
 
     reach = math.sqrt(lengths.max())
     zoom = 2.0 ** min(_REACH_EXPONENT - math.frexp(reach)[1], _MAX_ZOOM_EXPONENT) if reach else 1.0
-    weights = _NO_WEIGHTS if weights is None else weights
-    frame = Frame(codebook, weights, center, roots * zoom, zoom, reach * zoom)
+    is_weighted = prototypes.feature_weights is not None
+    frame = Frame(codebook, weights, is_weighted, center, roots * zoom, zoom, reach * zoom)
     return FramedCodebook(frame, points, lengths)
+
+
+def _mean(rows: Floats) -> Floats:
+    """Average so that a constant feature comes out exactly."""
+    return np.asarray(rows[0] + (rows - rows[0]).sum(axis=0) / len(rows))

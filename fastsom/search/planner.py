@@ -15,6 +15,7 @@ from fastsom.data.prototypes import Prototypes
 from fastsom.data.table import Table
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array, Indices, padded
+from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
 from fastsom.search.block import BlockSearch, InvalidValueError, Work
 from fastsom.search.frame import frame_codebook
@@ -27,8 +28,7 @@ _RANKS = (64, 48, 32, 24, 16, 8, 4)
 _BUDGET = 0.09
 #: Another screen must promise this share of the dense cost or less, since the model is rough.
 _WORTH_SWITCHING = 0.9
-#: The embedded values in a block: few enough for the cache, or enough to sort into compact tiles.
-_BLOCK_VALUES, _GROUPED_BLOCK_VALUES, _GROUPED_BLOCK_ROWS = 2**18, 2**21, 2**16
+_BLOCK_VALUES, _MAX_BLOCK_VALUES, _TILES_PER_GROUP = 2**19, 2**21, 16
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,17 @@ class Plan:
     @property
     def block_rows(self) -> int:
         """The most rows that should be searched at once."""
-        if self.search.screen.is_grouped:
-            rows = min(_GROUPED_BLOCK_VALUES // self.search.width, _GROUPED_BLOCK_ROWS)
-        else:
-            rows = _BLOCK_VALUES // self.search.width
-        return max(rows, WIDTH)
+        return _block_rows(self.search.width, len(self.search.screen.groups.vectors))
+
+    def suits(self, n_rows: int) -> bool:
+        """Tell whether so many rows make one short task."""
+        return n_rows * self.cycles_per_row < MAX_TASK_CYCLES
+
+
+def _block_rows(width: int, n_groups: int) -> int:
+    """Return few enough rows to stay in cache, or else enough to sort into compact tiles."""
+    sorted_rows = min(n_groups * WIDTH * _TILES_PER_GROUP, _MAX_BLOCK_VALUES // width)
+    return max(_BLOCK_VALUES // (width + 8), sorted_rows, WIDTH)
 
 
 class Planner:
@@ -58,7 +64,9 @@ class Planner:
         self.units: Indices = self.framed.contenders(k)
         self.layout = Layout.in_order(self.units)
         self.n_features = prototypes.codebook.shape[1]
-        self.dense_cost = costs.embed(self.n_features) + costs.scan(len(self.units), self.n_features)
+        self.dense_cost = costs.embed(self.n_features) + costs.scan(
+            len(self.units), self.n_features
+        )
 
     @cached_property
     def dense(self) -> Plan:
@@ -166,7 +174,7 @@ class _Contest:
 
     def _grouped_cost(self, layout: Layout, depth: int, wanted: float) -> float:
         n_places, n_groups = len(layout.units), len(layout.starts) - 1
-        block_rows = min(self.thread_rows / 4, _GROUPED_BLOCK_VALUES / depth, _GROUPED_BLOCK_ROWS)
+        block_rows = min(self.thread_rows / 4, _block_rows(depth, n_groups))
         return costs.grouped_scan(n_places, n_groups, depth, wanted, block_rows)
 
     def _probe(self, screen: Screen) -> Work:

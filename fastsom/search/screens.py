@@ -146,8 +146,9 @@ def _assemble(
     vectors[is_padding] = 0
     lengths = framed.lengths[units] * zoom * zoom
     bias = np.where(is_padding, np.inf, lengths * (0.5 - 1.5 * error)).astype(np.float32)
-    excess = (lengths * (3 * error)).astype(np.float32)
-    residuals = -vectors[:, rank] if basis.size else np.zeros(len(units), np.float32)
+    firsts = np.arange(0, len(units), PANEL)
+    excess = (np.maximum.reduceat(lengths * ~is_padding, firsts) * (3 * error)).astype(np.float32)
+    residuals = -np.minimum.reduceat(vectors[:, rank], firsts) if basis.size else excess[:0]
     groups = _balls(layout, vectors, rank) if layout.is_grouped else _one_group(len(units))
 
     pairs, step, pair_error = _NO_PAIRS, 0.0, 0.0
@@ -166,7 +167,7 @@ def _assemble(
 
 def _one_group(n_places: int) -> Groups:
     no_bias = np.empty(0, np.float32)
-    return Groups(np.array([0, n_places]), _NO_FLOATS, no_bias, no_bias, 0.0, 0.0)
+    return Groups(np.array([0, n_places // PANEL]), _NO_FLOATS, no_bias, no_bias, 0.0, 0.0)
 
 
 def _balls(layout: Layout, vectors: Array, rank: int) -> Groups:
@@ -187,6 +188,6 @@ def _balls(layout: Layout, vectors: Array, rank: int) -> Groups:
     balls[:n_groups, :rank], balls[:n_groups, depth] = centers, -radii
     biases = np.full((2, len(balls)), np.inf, np.float32)
     biases[:, :n_groups] = lengths / 2, (lengths - radii**2) / 2 - error * (lengths + radii**2)
-    starts = np.append(layout.starts, [layout.starts[-1]] * (len(balls) - n_groups)).astype(np.intp)
+    starts = layout.starts[np.minimum(np.arange(len(balls) + 1), n_groups)] // PANEL
     max_residual = -float(vectors[:, rank:].min(initial=0)) * (1 + error)
     return Groups(starts, balls, biases[0], biases[1], max_residual, error)

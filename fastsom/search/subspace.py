@@ -17,6 +17,7 @@ from fastsom.runtime.simd import LANES
 from fastsom.search.frame import FramedCodebook
 
 _UNITS_PER_DIRECTION = 4
+_ORDERING_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ def leading_subspace(framed: FramedCodebook, rank: int, threads: int) -> Subspac
     directions = padded(_multiply(along.T, sample, threads), (1, CHUNK))
     orthonormalize(directions)
     along = _multiply(sample, directions.T, threads)
-    # Rotate the directions into order of importance. Zero rows stay out, to stay orthonormal.
-    kept = np.flatnonzero(directions.any(axis=1))
-    rotation = np.zeros((rank, len(directions)))
-    gram = _multiply(along.T, along, threads)[np.ix_(kept, kept)]
-    rotation[: len(kept), kept] = np.linalg.eigh(gram)[1].T[::-1]
-    basis = _multiply(rotation, directions, threads).T
+    # The same iteration on their small Gram matrix puts the directions in order of importance.
+    gram, rotation = _multiply(along.T, along, threads), np.eye(rank)
+    for _ in range(_ORDERING_STEPS):
+        rotation = padded(_multiply(rotation[:, :rank], gram, threads), (1, CHUNK))
+        rotation *= 1 / (np.abs(rotation).max() or 1)
+        orthonormalize(rotation)
+    basis = _multiply(rotation[:, :rank], directions, threads).T
     return Subspace(basis[:n_features], _multiply(framed.points, basis, threads)[:n_units])

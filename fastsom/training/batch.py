@@ -150,5 +150,7 @@ def batch_step(
     pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *arguments)
     sums = neighborhood_sums(weighted, stencils(som.grid, som.neighborhood, radius), threads)
     codebook = np.empty_like(som.codebook)
-    pool.run_ranges(divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook)
+    pool.run_ranges(
+        divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook
+    )
     return model.moved(som, codebook, radius)

@@ -31,7 +31,9 @@ class RadiusRequest:
             return cls(None, checks.non_negative(radius, "radius"), start)
         listed = checks.finite_array(radius, "radius")
         if listed.ndim != 1 or not len(listed):
-            raise ValueError(f"radius must be one number or a list of them, not of shape {listed.shape}")
+            raise ValueError(
+                f"radius must be one number or a list of them, not of shape {listed.shape}"
+            )
         checks.non_negative(listed.min(), "radius")
         if start is not None:
             raise ValueError("start_radius cannot be combined with a list of radii")

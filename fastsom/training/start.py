@@ -72,7 +72,9 @@ def starting_map(
         if grid is None and codebook.ndim < 3:
             raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
         if codebook.shape[-1:] != (table.n_features,):
-            raise ValueError(f"X has {table.n_features} features, but init has shape {codebook.shape}")
+            raise ValueError(
+                f"X has {table.n_features} features, but init has shape {codebook.shape}"
+            )
         grid = grid or Grid(codebook.shape[:-1])
     return Map(codebook, grid, radius, neighborhood, metric, survey.feature_weights, names), table
 
@@ -106,7 +108,9 @@ def _fitting(grid: Grid, table: Table) -> Grid:
 def _automatic_grid(survey: Survey) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
     table = survey.table
-    n_units = 5 * math.sqrt(table.n_rows if table.weights is None else np.count_nonzero(table.weights))
+    n_units = 5 * math.sqrt(
+        table.n_rows if table.weights is None else np.count_nonzero(table.weights)
+    )
     first, second, _ = survey.axes[1]
     if second == 0:
         return Grid((round(n_units), 1))

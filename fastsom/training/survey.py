@@ -14,7 +14,7 @@ from fastsom.runtime.arrays import Floats, Indices, frozen
 from fastsom.search.planner import Planner
 
 #: Principal axes come from at most this many values, but from no fewer rows than the second.
-_PCA_VALUES, _PCA_ROWS = 2**22, 512
+_PCA_VALUES, _PCA_ROWS = 2**21, 512
 #: With more rows and more features than this, an iteration is faster than a full decomposition.
 _MAX_DIRECT_SIZE = 400
 _N_AXES = 3
@@ -120,5 +120,7 @@ def _leading_scores(matrix: Floats) -> Floats:
         return np.empty((0, len(matrix)))
     leading = np.argsort(values)[::-1][:_N_AXES]
     leading = leading[values[leading] > values.max() * 1e-14]
-    scores = tall @ vectors[:, leading] / np.sqrt(values[leading]) if is_tall else vectors[:, leading]
+    scores = (
+        tall @ vectors[:, leading] / np.sqrt(values[leading]) if is_tall else vectors[:, leading]
+    )
     return np.asarray(scores.T)

@@ -1,0 +1,134 @@
+"""The equations, written literally and slowly. Every fast path is tested against these."""
+
+import itertools
+
+import numpy as np
+
+
+def grid_distances(grid):
+    """Euclidean distances between unit positions, the shorter way round; steps on a graph."""
+    if grid.lattice == "graph":
+        return shortest_paths(grid.n_units, grid.edges, np.ones(len(grid.edges)))
+    cells = np.array(list(itertools.product(*map(range, grid.shape))), float)
+    pitch_squared = np.ones(len(grid.shape))
+    if grid.lattice == "hex":
+        cells[:, 1] += 0.5 * (cells[:, 0] % 2)
+        pitch_squared[0] = 0.75
+    gaps = np.abs(cells[:, None] - cells)
+    for axis, length in enumerate(grid.shape):
+        if grid.topology == "torus" or (
+            grid.topology == "cylinder" and axis == len(grid.shape) - 1
+        ):
+            gaps[..., axis] = np.minimum(gaps[..., axis], length - gaps[..., axis])
+    return np.sqrt((gaps**2 * pitch_squared).sum(axis=-1))
+
+
+def shortest_paths(n_units, edges, lengths):
+    paths = np.full((n_units, n_units), np.inf)
+    np.fill_diagonal(paths, 0)
+    for (i, j), length in zip(edges, lengths, strict=True):
+        paths[i, j] = paths[j, i] = length
+    for via in range(n_units):
+        paths = np.minimum(paths, paths[:, [via]] + paths[via])
+    return paths
+
+
+def neighborhood(grid, kind, radius):
+    g = grid_distances(grid)
+    if radius == 0:
+        return (g == 0) * 1.0
+    return {
+        "gaussian": np.exp(-(g**2) / (2 * radius**2)),
+        "cut_gaussian": np.exp(-(g**2) / (2 * radius**2)) * (g <= radius),
+        "bubble": (g <= radius) * 1.0,
+        "epanechnikov": np.maximum(0, 1 - g**2 / radius**2),
+    }[kind]
+
+
+def feature_weights(som):
+    return np.ones(som.n_features) if som.feature_weights is None else som.feature_weights
+
+
+def squared_differences(som, X):
+    """(samples, units, features), 0 where missing."""
+    X = np.ascontiguousarray(X, float)
+    return np.nan_to_num(feature_weights(som) * (X[:, None] - som.codebook) ** 2)
+
+
+def nearest(som, X, k):
+    X = np.asarray(X, float)
+    squared = np.array([squared_differences(som, x[None])[0].sum(axis=-1) for x in X])
+    units = np.argsort(squared, axis=1, kind="stable")[:, :k]
+    distances = np.sqrt(np.take_along_axis(squared, units, axis=1))
+    unobserved = np.isnan(X[:, feature_weights(som) > 0]).all(axis=1)
+    units[unobserved], distances[unobserved] = -1, np.nan
+    return units, distances
+
+
+def counted(som, X, weights):
+    """The rows that have a winner, their winners and their weights."""
+    X = np.asarray(X, float)
+    weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
+    winners = nearest(som, X, 1)[0][:, 0]
+    keep = (winners >= 0) & (weights > 0)
+    return X[keep], winners[keep], weights[keep]
+
+
+def batch_step(som, X, radius, weights=None):
+    """Eq. 3, as the sum over samples."""
+    X, winners, weights = counted(som, X, weights)
+    pull = neighborhood(som.grid, som.neighborhood, radius)[winners] * weights[:, None]
+    numerator, denominator = pull.T @ np.nan_to_num(X), pull.T @ ~np.isnan(X)
+    return np.divide(numerator, denominator, out=som.codebook.copy(), where=denominator > 0)
+
+
+def distortion(som, X, weights=None, normalize=False):
+    """Eq. 4, per winner and feature."""
+    X, winners, weights = counted(som, X, weights)
+    h = neighborhood(som.grid, som.neighborhood, som.radius)
+    h = h / h.sum(axis=1, keepdims=True) if normalize else h
+    result = np.zeros(som.codebook.shape)
+    for x, winner, weight in zip(X, winners, weights, strict=True):
+        result[winner] += weight * h[winner] @ squared_differences(som, x[None])[0]
+    return result
+
+
+def terms(som, X, weights=None):
+    """Eq. 6: (3, units, features)."""
+    X, winners, weights = counted(som, X, weights)
+    h = neighborhood(som.grid, som.neighborhood, som.radius)
+    result = np.zeros((3, *som.codebook.shape))
+    for j, f in np.ndindex(som.codebook.shape):
+        members = (winners == j) & ~np.isnan(X[:, f])
+        if members.any():
+            x, w, m = X[members, f], weights[members], som.codebook[:, f]
+            centroid, mean = np.average(x, weights=w), np.average(m, weights=h[j])
+            parts = (
+                np.average((x - centroid) ** 2, weights=w),
+                (centroid - mean) ** 2,
+                np.average((m - mean) ** 2, weights=h[j]),
+            )
+            result[:, j, f] = w.sum() * h[j].sum() * feature_weights(som)[f] * np.array(parts)
+    return result
+
+
+def prototype_distances(som):
+    return np.sqrt(squared_differences(som, som.codebook).sum(axis=-1))
+
+
+def summary(som, X, weights=None):
+    """Quantization, topographic and combined error, and explained variance."""
+    X, _, weights = counted(som, X, weights)
+    units, distances = nearest(som, X, 2)
+    first, second = units[:, 0], units[:, -1]
+    g = grid_distances(som.grid)
+    edges = np.argwhere(g == 1)
+    paths = shortest_paths(len(g), edges, prototype_distances(som)[tuple(edges.T)])
+    mean = np.ma.average(np.ma.masked_invalid(X), axis=0, weights=weights).filled(0)
+    variance = weights @ np.nansum(feature_weights(som) * (X - mean) ** 2, axis=1)
+    return (
+        np.average(distances[:, 0], weights=weights),
+        np.average(g[first, second] > 1, weights=weights),
+        np.average(distances[:, 0] + paths[first, second], weights=weights),
+        1 - weights @ distances[:, 0] ** 2 / variance,
+    )
