@@ -122,7 +122,7 @@ def spread_indices(total: int, count: int) -> Indices:
     steps = np.arange(count)
     jitter = (steps * steps * 0.6180339887498949) % 1
     starts = np.arange(count + 1) * total // count
-    return starts[:-1] + (jitter * np.diff(starts)).astype(np.intp)
+    return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
 
 
 def as_table(X: Any, sample_weight: ArrayLike | None = None) -> Table:

@@ -89,7 +89,7 @@ def _bisect(points: Array, order: Array, start: int, stop: int, means: Array) ->
             unit = order[i]
             order[i], order[middle] = order[middle], unit
             middle += _dot(points, unit, means, normal) > cut
-        if middle == start or middle == stop:
+        if not start < middle < stop:
             return (start + stop) // 2
         share = (middle - start) / (stop - start)
         _scale(means, left, 0.0)

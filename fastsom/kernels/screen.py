@@ -74,7 +74,7 @@ class Groups(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's working memory. The flat arrays are runs of *slots*, each with a lane per row."""
+    """One thread's working memory. The flat arrays are runs of *slots*, with a lane per row."""
 
     tile: Array  #: z, transposed
     pairs: Array  #: the tile in int16

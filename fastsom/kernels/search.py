@@ -55,7 +55,7 @@ _FLOATS_PER_LINE = 16
 
 @inline
 def _consecutive(start: int, stop: int) -> Vector:
-    """Number the lanes from `start`. Spare lanes repeat the last row."""
+    """Put the rows from `start` on in the lanes. Spare lanes repeat the last row."""
     first = splat(np.int32(start), WIDTH)
     return minimum(first + lane_numbers(first), stop - 1)
 
@@ -238,7 +238,7 @@ def find_nearest(
         row = _prepare_tile(Z, lengths, frame, panels, scratch)
         _, _, norm, residual = row
 
-        # With groups, the rows' homes come first, and set the limit that the other groups must meet.
+        # With groups, the rows' homes come first and set the limit that the others must meet.
         if grouped:
             seen = 0
             first_home, last_home = item(homes, members[0]), item(homes, members[WIDTH - 1])

@@ -29,10 +29,10 @@ def path_lengths(som: Map, pairs: Indices, edge_lengths: Floats, threads: int) -
     """Return the shortest path between each pair of units, from neighbour to neighbour."""
     n_units, neighbors = som.grid.n_units, som.grid.neighbors
     low, high = np.minimum(pairs[:, 0], pairs[:, 1]), np.maximum(pairs[:, 0], pairs[:, 1])
-    codes, inverse = np.unique(low * n_units + high, return_inverse=True)
-    distinct, out = np.column_stack(np.divmod(codes, n_units)), np.empty(len(codes))
+    order = np.argsort(low.astype(np.min_scalar_type(n_units)), kind="stable")  # a radix sort
+    ordered, found = np.column_stack([low[order], high[order]]), np.empty(len(pairs))
     # Where each source's pairs begin. A search may cover the whole grid.
-    starts = np.append(np.flatnonzero(np.diff(distinct[:, 0], prepend=-1)), len(codes))
+    starts = np.append(np.flatnonzero(np.diff(ordered[:, 0], prepend=-1)), len(pairs))
 
     def task(sources: slice) -> None:
         span, capacity = (
@@ -41,7 +41,9 @@ def path_lengths(som: Map, pairs: Indices, edge_lengths: Floats, threads: int) -
         )
         heap = np.empty(capacity), np.empty(capacity, np.intp)
         scratch = *heap, np.empty(n_units), np.full(n_units, -1)
-        paths.shortest_paths(distinct[span], neighbors, edge_lengths, scratch, out[span])
+        paths.shortest_paths(ordered[span], neighbors, edge_lengths, scratch, found[span])
 
     pool.run(task, pool.split(len(starts) - 1, 60 * n_units, threads), threads)
-    return out[inverse]
+    lengths = np.empty(len(pairs))
+    lengths[order] = found
+    return lengths

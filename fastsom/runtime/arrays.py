@@ -28,7 +28,7 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % _CACHE_LINE)
 
 
-def padded(values: Array, steps: tuple[int, ...], dtype: DTypeLike = None) -> Array:
+def padded(values: Array, steps: tuple[int, ...], dtype: DTypeLike | None = None) -> Array:
     """Copy `values`, with zeros added until each axis is a multiple of its step."""
     result = aligned(tuple(map(round_up, values.shape, steps)), dtype or values.dtype)
     if result.shape != values.shape:

@@ -4,7 +4,7 @@ An index is an integer or a tuple of them, never negative. Under ``NUMBA_BOUNDSC
 is checked, as Numba checks ordinary indexing.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
 from numba import types
@@ -27,7 +27,7 @@ def _address(
     """Emit the address of ``array[index]``, from which `count` elements will be touched."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     if isinstance(kinds[1], types.BaseTuple):
-        parts = zip(_cgutils.unpack_tuple(builder, values[1]), kinds[1], strict=True)
+        parts = zip(_cgutils.unpack_tuple(builder, values[1]), cast(_Any, kinds[1]), strict=True)
     else:
         parts = zip([values[1]], [kinds[1]], strict=True)
     index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]

@@ -50,8 +50,6 @@ class _Helpers:
 
 
 _helpers = _Helpers()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_helpers.forget)
 
 
 def run(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -126,7 +124,9 @@ def thread_count(n_jobs: int | None) -> int:
     return min(int(n_jobs), MAX_THREADS) if n_jobs > 0 else max(_default_threads() + 1 + n_jobs, 1)
 
 
+@functools.cache
 def _default_threads() -> int:
+    """Read the limits once per process, as BLAS libraries do."""
     for variable in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
         value = os.environ.get(variable, "").partition(",")[0].strip()
         if value.isdecimal() and int(value) > 0:
@@ -135,7 +135,6 @@ def _default_threads() -> int:
     return min(allowed or 1, _cgroup_cpus())
 
 
-@functools.cache
 def _cgroup_cpus(root: Path = Path("/sys/fs/cgroup")) -> int:
     """Return the container's CPU quota, under cgroups version 2 or 1."""
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
@@ -144,3 +143,8 @@ def _cgroup_cpus(root: Path = Path("/sys/fs/cgroup")) -> int:
             if quota > 0:
                 return math.ceil(quota / period)
     return MAX_THREADS
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_helpers.forget)
+    os.register_at_fork(after_in_child=_default_threads.cache_clear)

@@ -6,6 +6,7 @@ lane. Comparisons give masks, for `where` and `bits`. Nothing here is fast-math:
 round differently from the scalar expression.
 """
 
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -43,7 +44,7 @@ class VectorType(types.Type):
 
     def __init__(self, dtype: _Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
-        super().__init__(name=f"{dtype}x{lanes}")  # type: ignore[no-untyped-call]
+        super().__init__(name=f"{dtype}x{lanes}")
 
 
 @_extending.register_model(VectorType)
@@ -102,12 +103,12 @@ def _lanewise(function: _Any, arity: int, emit: _Any, *, mask: bool = False) -> 
         ]
         return emit(builder, isinstance(vector.dtype, types.Float), *operands)
 
-    typers = [lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c)]
-    _extending.type_callable(function)(lambda _: typers[arity - 1])
-    patterns = [(VectorType,) * arity]
-    patterns += [(VectorType,) * i + (types.Number,) + (VectorType,) * (arity - i - 1) for i in range(arity)]  # fmt: skip
-    for pattern in patterns[: 1 if arity == 1 else None]:
-        _extending.lower_builtin(function, *pattern)(lower)
+    # Numba reads the operands off the typer's signature.
+    typer = (lambda a: result(a), lambda a, b: result(a, b), lambda a, b, c: result(a, b, c))  # noqa: PLW0108
+    _extending.type_callable(function)(lambda _: typer[arity - 1])
+    for pattern in itertools.product((VectorType, types.Number), repeat=arity):
+        if VectorType in pattern:
+            _extending.lower_builtin(function, *pattern)(lower)
 
 
 def _function(arity: int, emit: _Any) -> Callable[..., Vector]:
@@ -160,14 +161,16 @@ maximum = _function(2, _choice(">"))
 where = _function(3, lambda builder, _, mask, a, b: builder.select(mask, a, b))
 
 
-@_extending.type_callable(operator.getitem)
 def _type_lane(_: _Any) -> _Any:
     return lambda vector, lane: vector.dtype if isinstance(vector, VectorType) else None
 
 
-@_extending.lower_builtin(operator.getitem, VectorType, types.Integer)
 def _read_lane(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
     return builder.extract_element(*values)
+
+
+_extending.type_callable(operator.getitem)(_type_lane)
+_extending.lower_builtin(operator.getitem, VectorType, types.Integer)(_read_lane)
 
 
 @primitive
@@ -201,8 +204,8 @@ def convert(_: _Any, vector: _Any, scalar_type: _Any) -> _Any:
     def emit(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
         if source == target:
             return values[0]
-        if isinstance(source, types.Integer):
-            cast = builder.sitofp if source.signed else builder.uitofp
+        if source in types.integer_domain:
+            cast = builder.sitofp if source in types.signed_domain else builder.uitofp
         else:
             cast = builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc
         return cast(values[0], context.get_value_type(result))

@@ -95,4 +95,6 @@ class BlockSearch:
             nearest,
             distances is not None or self.k > 1,
         )
-        return Work(count, wanted, measured, _NO_ROWS if gaps else rows[count:][::-1])
+        return Work(
+            count, wanted, measured, _NO_ROWS if gaps or count == size else rows[count:][::-1]
+        )

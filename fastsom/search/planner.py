@@ -25,7 +25,7 @@ from fastsom.search.subspace import Subspace, leading_subspace
 _PROBE_ROWS = 64
 _RANKS = (64, 48, 32, 24, 16, 8, 4)
 #: The part of the dense search's time that may go into plans that might not pay.
-_BUDGET = 0.09
+_BUDGET = 0.07
 #: Another screen must promise this share of the dense cost or less, since the model is rough.
 _WORTH_SWITCHING = 0.9
 _BLOCK_VALUES, _MAX_BLOCK_VALUES, _TILES_PER_GROUP = 2**19, 2**21, 16
@@ -101,18 +101,20 @@ class _Contest:
     def winner(self) -> Plan:
         gap_share = np.isnan(self.sample).any(axis=1).mean()
         self.budget *= 1 - gap_share
+        floor = costs.embed(self.n_features)
+        int16_cost = floor + costs.scan(self.n_units, self.n_features, int16=True)
+        # int16 pays most surely, so its probe is set aside first. It gains least, so it runs last.
+        try_int16 = self.n_features <= screens.MAX_INT16_DEPTH and int16_cost < self.best_cost
+        try_int16 = try_int16 and self._afford_probe(self.n_features)
         subspace = self._subspace()
         layout = self._groups(subspace)
         if subspace is not None:
             self._try_ranks(subspace, layout or self.planner.layout)
-        floor = costs.embed(self.n_features)
         if layout is not None:
             least = floor + self._grouped_cost(layout, self.n_features, wanted=0)
             if least < self.best_cost and self._afford_probe(self.n_features):
                 self._consider(screens.full_screen(self.planner.framed, layout), floor, layout)
-        least = floor + costs.scan(self.n_units, self.n_features, int16=True)
-        fits = self.n_features <= screens.MAX_INT16_DEPTH
-        if fits and least < self.best_cost and gap_share < 1:
+        if try_int16 and int16_cost < self.best_cost:
             screen = screens.full_screen(self.planner.framed, self.planner.layout, int16=True)
             self._consider(screen, floor)
 
@@ -124,10 +126,9 @@ class _Contest:
             return Plan(search, cost)
         return Plan(search, cost + 2 * gap_share * self.planner.dense_cost, self._gap_search())
 
-    def _afford(self, cycles: float) -> bool:
-        """Spend from the budget. What the best screen so far will save may be spent in part too."""
-        saved = (self.planner.dense_cost * _WORTH_SWITCHING - self.best_cost) * self.thread_rows
-        if cycles > self.budget + min(saved, self.best_cost * self.thread_rows) / 4:
+    def _afford(self, cycles: float, reserve: float = 0) -> bool:
+        """Spend from the budget, if that leaves a `reserve` for the steps that must follow."""
+        if cycles + reserve > self.budget:
             return False
         self.budget -= cycles
         return True
@@ -143,7 +144,7 @@ class _Contest:
                 continue
             least = costs.embed(self.n_features, rank) + costs.scan(self.n_units, rank + 1)
             cycles = costs.subspace(self.n_units, self.n_features, rank)
-            if least < self.best_cost and cycles < self.budget / 2 and self._afford(cycles):
+            if least < self.best_cost and self._afford(cycles, reserve=cycles):
                 return leading_subspace(self.planner.framed, rank, self.threads)
         return None
 
@@ -153,7 +154,7 @@ class _Contest:
         if subspace is not None:
             points = padded(subspace.coordinates, (1, CHUNK))
         cycles = costs.grouping(self.n_units, points.shape[1])
-        if self.n_units < 4 * size or cycles > self.budget / 2 or not self._afford(cycles):
+        if self.n_units < 4 * size or not self._afford(cycles, reserve=cycles):
             return None
         return Layout.in_groups(self.planner.units, points, size)
 
@@ -200,7 +201,11 @@ class _Contest:
             else:
                 screen = screen.without_groups()
         cost = floor + scanning + measuring
+        self.budget -= measuring * work.n_rows
         if cost < self.best_cost:
+            # The budget shrinks with the search, and a part of what was just saved may be risked.
+            saved = (self.best_cost - cost) * self.thread_rows
+            self.budget = min(self.budget + saved / 8, cost * self.thread_rows / 5)
             self.best, self.best_cost = screen, cost
         return cost, measuring
 

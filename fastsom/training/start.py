@@ -47,7 +47,7 @@ def starting_map(
     if isinstance(init, Map):
         table = model.table(init, table)
         settings = _inherit(settings, init)
-        init, radius = init.codebook, init.radius
+        radius, init = init.radius, init.codebook
     names = _given(settings.feature_names, table.names)
     neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
     metric = checks.option(_given(settings.metric, "euclidean"), "metric", model.METRICS)

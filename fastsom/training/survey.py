@@ -43,7 +43,7 @@ class Survey:
     @cached_property
     def mean(self) -> Floats:
         """The mean of each feature; 0 for one that is never observed."""
-        return np.nan_to_num(self._stats.centroids[0])
+        return np.nan_to_num(self._stats.centroids.ravel())
 
     def standardized(self) -> "Survey":
         """Return the survey under weights of 1 / variance, and 0 for a constant feature."""
@@ -97,13 +97,13 @@ class Survey:
         for i, axis in enumerate(axes):
             size = np.abs(axis * roots)
             sds[i] = np.linalg.norm(size)
-            # The sign follows the largest component, or the first of several that rounding may order.
-            axis *= np.sign(axis[np.argmax(size >= size.max() * (1 - 1e-6))])
+            # The sign follows the largest component, or the first of those that nearly tie.
+            axes[i] *= np.sign(axis[np.argmax(size >= size.max() * (1 - 1e-6))])
         return axes, sds
 
 
 def _leading_scores(matrix: Floats) -> Floats:
-    """Return the leading left singular vectors as rows, from the smaller of the two Gram matrices."""
+    """Return the leading left singular vectors as rows, from the smaller Gram matrix."""
     is_tall = len(matrix) >= matrix.shape[1]
     tall = matrix if is_tall else matrix.T
     size = tall.shape[1]
@@ -114,7 +114,7 @@ def _leading_scores(matrix: Floats) -> Floats:
 
         scale = np.vdot(matrix, matrix)
         gram = LinearOperator((size, size), lambda v: tall.T @ (tall @ v) / scale, dtype=np.float64)
-        values, vectors = eigsh(gram, _N_AXES, v0=np.random.default_rng(0).normal(size=size))
+        values, vectors = eigsh(gram, _N_AXES, v0=np.cos(np.arange(size) ** 2))
         values = values * scale
     else:
         return np.empty((0, len(matrix)))

@@ -39,6 +39,7 @@ def test_spans_cover_the_range_once(count, threads):
 
 def test_the_default_thread_count_follows_the_environment(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    monkeypatch.setattr(pool, "_default_threads", pool._default_threads.__wrapped__)
     monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
     assert [pool.thread_count(n) for n in (None, -1, -2, -9, 3)] == [5, 5, 4, 1, 3]
 

@@ -19,14 +19,14 @@ from tests.cases import seeds
 METHODS = ["dense", "int16", "grouped", "projected", "projected and grouped"]
 
 
-def forced(som, k, method, rng):
+def forced(som, k, method, group_size=18, rank=4):
     planner = Planner(model.prototypes(som), k, 1)
     framed, layout, int16 = planner.framed, planner.layout, method == "int16"
     if "grouped" in method:
-        layout = Layout.in_groups(planner.units, framed.points, int(rng.choice([1, 6, 18])))
+        layout = Layout.in_groups(planner.units, framed.points, group_size)
     if "projected" in method:
-        subspace = leading_subspace(framed, min(8, som.grid.n_units), 1)
-        rank = int(rng.integers(subspace.basis.shape[1])) + 1
+        rank = min(rank, som.grid.n_units)
+        subspace = leading_subspace(framed, rank, 1)
         screen = screens.projected_screen(framed, layout, subspace, rank)
     else:
         screen = screens.full_screen(framed, layout, int16=int16)
@@ -82,9 +82,10 @@ def test_nearest_units_are_those_of_the_direct_search(method, seed):
     som, X = hard_case(rng)
     k = int(min(rng.choice([2, 2, 3, 9]), som.grid.n_units))
     units, distances = naive.nearest(som, X, k)
-    winners = dense.nearest(forced(som, 1, method, rng), as_table(X), 1, measure=False)
+    options = int(rng.choice([1, 6, 18])), int(rng.integers(1, 9))
+    winners = dense.nearest(forced(som, 1, method, *options), as_table(X), 1, measure=False)
     assert_array_equal(winners.units, units[:, :1])
-    found = dense.nearest(forced(som, k, method, rng), as_table(X), 1)
+    found = dense.nearest(forced(som, k, method, *options), as_table(X), 1)
     assert_array_equal(found.units, units)
     assert_allclose(found.distances, distances, rtol=1e-14)
 
@@ -95,7 +96,7 @@ def test_long_rows_are_exact(method, d):
     rng = np.random.default_rng(d)
     som = Map(sheet(rng, 60, d) + 1000, 60)
     X = som.codebook[rng.integers(60, size=(40, 2))].mean(axis=1) + 1e-5 * rng.normal(size=(40, d))
-    found = dense.nearest(forced(som, 2, method, rng), as_table(X), 1)
+    found = dense.nearest(forced(som, 2, method), as_table(X), 1)
     assert_array_equal(found.units, naive.nearest(som, X, 2)[0])
 
 
@@ -109,7 +110,7 @@ def test_screens_leave_few_units_to_measure(method, fault):
         codebook[7] *= 1e12
     if fault == "equal prototypes":
         codebook[:] = codebook[0]
-    search = forced(Map(codebook, 300), 1, method, rng).plan().search
+    search = forced(Map(codebook, 300), 1, method).plan().search
     work = search(as_table(X).read(slice(None)), np.empty((500, 1), np.intp), None)
     assert work.n_rows == 500
     assert work.measured < 20 * 500

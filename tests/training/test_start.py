@@ -95,7 +95,7 @@ def test_a_starting_map_passes_on_its_settings():
         0.7,
         "bubble",
         feature_weights=[1, 2, 3, 4],
-        feature_names="a b c d".split(),
+        feature_names=["a", "b", "c", "d"],
     )
     som = train(np.eye(4), (2, 2), init=given)
     assert (som.grid, som.radius, som.neighborhood) == (grid, 0.7, "bubble")

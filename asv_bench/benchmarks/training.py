@@ -1,0 +1,24 @@
+import fastsom
+
+from .base import OnTrainedMap, with_peak_memory
+
+
+@with_peak_memory
+class Batch(OnTrainedMap):
+    def prepare(self):
+        self.stats = self.som.voronoi(self.X)
+
+    def time_accumulation(self, _):
+        self.fresh_map().voronoi(self.X)
+
+    def time_batch_step(self, _):
+        fastsom.batch_step(self.som, self.stats, radius=3)
+
+    def time_pca_start(self, _):
+        fastsom.train(self.X, self.som.grid, epochs=0)
+
+    def time_train(self, _):
+        fastsom.train(self.X, self.som.grid)
+
+    def peakmem_train(self, size):
+        self.time_train(size)
