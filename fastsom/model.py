@@ -115,9 +115,7 @@ class Map:
         n_jobs : int, optional
             The number of threads. The default is all cores. It never changes a result.
         """
-        threads = thread_count(n_jobs)
-        found = dense.nearest(planner(self, 1, threads), table(self, X), threads, measure=False)
-        return found.units[:, 0]
+        return winners(self, table(self, X), thread_count(n_jobs))
 
     def nearest(
         self, X: ArrayLike, k: int = 2, *, n_jobs: int | None = None
@@ -140,9 +138,9 @@ class Map:
         positions = self.grid.positions
         if positions is None:
             raise ValueError("this graph has no positions; pass them to Grid.from_graph")
-        winners = self.bmus(X, n_jobs=n_jobs)
-        projected = positions.take(np.maximum(winners, 0), axis=0)
-        projected[winners == NO_UNIT] = np.nan
+        units = self.bmus(X, n_jobs=n_jobs)
+        projected = positions.take(np.maximum(units, 0), axis=0)
+        projected[units == NO_UNIT] = np.nan
         return projected
 
     def voronoi(
@@ -183,6 +181,11 @@ def table(som: Map, X: Any, sample_weight: ArrayLike | None = None) -> Table:
     return as_table(X, sample_weight).matched(prototypes(som).codebook.shape[1], som.feature_names)
 
 
+def winners(som: Map, checked: Table, threads: int) -> Indices:
+    """Return the winners of checked data."""
+    return dense.nearest(planner(som, 1, threads), checked, threads, measure=False).units[:, 0]
+
+
 def own_stats(som: Map, stats: VoronoiStats) -> VoronoiStats:
     """Check that statistics were gathered with this map's winners."""
     if not isinstance(stats, VoronoiStats):
@@ -207,3 +210,16 @@ def moved(som: Map, codebook: Floats, radius: float) -> Map:
 def feature_label(som: Map, feature: int) -> str:
     """Return a feature's name, or else its number in words."""
     return som.feature_names[feature] if som.feature_names else f"feature {feature}"
+
+
+def feature_indices(som: Map, features: Iterable[int | str] | None) -> list[int]:
+    """Look features up by name or number. None stands for all."""
+    count, names = prototypes(som).codebook.shape[1], som.feature_names or ()
+    if features is None:
+        return list(range(count))
+    return [
+        names.index(checks.option(feature, "feature", names))
+        if isinstance(feature, str) and names
+        else checks.integer(feature, "a feature's number", 0, count - 1)
+        for feature in ([features] if isinstance(features, str | int) else features)
+    ]

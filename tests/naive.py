@@ -132,3 +132,62 @@ def summary(som, X, weights=None):
         np.average(distances[:, 0] + paths[first, second], weights=weights),
         1 - weights @ distances[:, 0] ** 2 / variance,
     )
+
+
+def online(som, rows, radii, rates):
+    """Eq. 1, one step per row."""
+    codebook, weights = som.codebook.copy(), feature_weights(som)
+    h = {radius: neighborhood(som.grid, som.neighborhood, radius) for radius in set(radii)}
+    for x, radius, rate in zip(np.asarray(rows, float), radii, rates, strict=True):
+        if not np.isnan(x[weights > 0]).all():
+            winner = np.nansum(weights * (x - codebook) ** 2, axis=1).argmin()
+            codebook += rate * h[radius][winner][:, None] * np.nan_to_num(x - codebook)
+    return codebook
+
+
+def grid_steps(grid):
+    edges = np.argwhere(grid_distances(grid) == 1)
+    return shortest_paths(grid.n_units, edges, np.ones(len(edges)))
+
+
+def sample_distances(som, X):
+    """The rows that have a winner: their distances from each other, and their winners."""
+    X, winners, _ = counted(som, X, None)
+    return np.sqrt(np.nansum(feature_weights(som) * (X[:, None] - X) ** 2, axis=-1)), winners
+
+
+def rank_measure(near, far, k):
+    """Venna and Kaski's measure, as the mean over every order of the ties in both spaces."""
+    n, total = len(near), 0.0
+
+    def possible_ranks(distances, i, j):
+        others = np.delete(distances[i], i)
+        return np.arange((others < distances[i, j]).sum(), (others <= distances[i, j]).sum()) + 1
+
+    for i, j in itertools.permutations(range(n), 2):
+        is_near = np.mean(possible_ranks(near, i, j) <= k)
+        total += is_near and is_near * np.mean(np.maximum(possible_ranks(far, i, j) - k, 0))
+    return 1 - 2 * total / (n * k * (2 * n - 3 * k - 1))
+
+
+def topographic_product(som):
+    g, d, m = grid_distances(som.grid), prototype_distances(som), som.grid.n_units
+    total = 0.0
+    for j in range(m):
+        on_grid = sorted(set(range(m)) - {j}, key=lambda unit, j=j: (g[j, unit], d[j, unit]))
+        in_data = sorted(set(range(m)) - {j}, key=lambda unit, j=j: (d[j, unit], g[j, unit]))
+        ratios = d[j, on_grid] / d[j, in_data] * g[j, on_grid] / g[j, in_data]
+        total += sum(np.log(np.prod(ratios[:k])) / (2 * k) for k in range(1, m))
+    return total / max(m * (m - 1), 1)
+
+
+def topographic_counts(som, X, k):
+    """Villmann's function at k, before it is divided."""
+    if k == 0:
+        return topographic_counts(som, X, 1) + topographic_counts(som, X, -1)
+    pairs = nearest(som, counted(som, X, None)[0], 2)[0][:, [0, -1]]
+    links, steps = (
+        shortest_paths(som.grid.n_units, pairs, np.ones(len(pairs))),
+        grid_steps(som.grid),
+    )
+    return np.sum((links == 1) & (steps > k) if k > 0 else (steps == 1) & (links > -k))

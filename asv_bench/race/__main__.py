@@ -4,16 +4,26 @@ import warnings
 from threadpoolctl import threadpool_info
 
 from asv_bench.benchmarks.workloads import FASHION, WORKLOADS
-from asv_bench.race import batch, peers
+from asv_bench.race import batch, others, peers
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m asv_bench.race")
+    parser.add_argument(
+        "job", nargs="?", choices=["batch", "online", "trustworthiness"], default="batch"
+    )
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--peers", nargs="+", choices=peers.installed(), help="default: all")
     parser.add_argument("--offset", type=float, default=0, help="add this to the data")
     parser.add_argument("--chart", metavar="PNG", help="draw the training times to this file")
     options = parser.parse_args()
+    if options.job == "batch":
+        race_batch(options)
+    else:
+        getattr(others, f"race_{options.job}")()
+
+
+def race_batch(options):
     warnings.filterwarnings("ignore", message="Number of distinct clusters")
     chosen = peers.installed()
     if options.peers:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import fastsom
-from fastsom.cli import demo
+from fastsom.cli import demo, paper
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -13,7 +13,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="fastsom", description=fastsom.__doc__)
     parser.add_argument("--version", action="version", version=fastsom.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    demo.add_to(commands)
+    for command in (demo, paper):
+        command.add_to(commands)
     options = parser.parse_args(arguments)
     try:
         options.run(options)

@@ -54,7 +54,9 @@ class Table:
 
     def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
         """Return rows for the kernels: contiguous and read-only. A copy is made in `out`."""
-        block = self.values[rows]
+        # `take` is several times faster than indexing, but would copy a strided table whole.
+        taking = not isinstance(rows, slice) and self.is_ready
+        block = self.values.take(np.asarray(rows), axis=0) if taking else self.values[rows]
         if self.is_ready and out is None and block.flags.c_contiguous:
             return frozen(block)
         if out is None:

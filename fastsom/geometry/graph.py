@@ -8,11 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.table import spread_indices
+from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 
 #: Path lengths take two bytes for each pair of units.
 MAX_GRAPH_UNITS = 30_000
 _SOURCES_AT_ONCE = 256
+_LANDMARKS = 100
+
+
+def list_neighbors(n_units: int, edges: Indices) -> Neighbors:
+    """List edges by unit."""
+    ends = np.concatenate([edges, edges[:, ::-1]])
+    order = np.argsort(ends[:, 0], kind="stable")
+    starts = np.searchsorted(ends[order, 0], np.arange(n_units + 1))
+    numbers = np.tile(np.arange(len(edges)), 2)[order]
+    return Neighbors(frozen(starts), frozen(ends[order, 1]), frozen(numbers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +84,18 @@ class Graph:
     def diameter(self) -> int:
         """The length of the longest shortest path."""
         return max(int(row.max(where=row < self.n_units, initial=0)) for row in self.steps)
+
+    @cached_property
+    def layout(self) -> Floats:
+        """Points in [-1, 1]², by classical scaling of the path lengths to some landmarks."""
+        landmarks = spread_indices(self.n_units, _LANDMARKS)
+        squared = np.minimum(self.steps[:, landmarks], self.diameter + 1).astype(np.float64) ** 2
+        squared -= squared.mean(axis=0)
+        squared -= squared.mean(axis=1, keepdims=True)
+        vectors, sizes, _ = np.linalg.svd(squared, full_matrices=False)
+        points = vectors[:, :2] * (sizes[:2] > 1e-9 * sizes[0])
+        extent = np.abs(points).max(axis=0)
+        return frozen(points / np.where(extent > 0, extent, 1))
 
     def distances(self, first: Indices, second: Indices) -> Floats:
         """Return the path lengths between two arrays of units; inf where there is no path."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.geometry.graph import Graph
+from fastsom.geometry.graph import Graph, list_neighbors
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.limits import require_memory
@@ -141,11 +141,7 @@ class Grid:
     @cached_property
     def neighbors(self) -> Neighbors:
         """The edges, listed by unit."""
-        ends = np.concatenate([self.edges, self.edges[:, ::-1]])
-        order = np.argsort(ends[:, 0], kind="stable")
-        starts = np.searchsorted(ends[order, 0], np.arange(self.n_units + 1))
-        edges = np.tile(np.arange(len(self.edges)), 2)[order]
-        return Neighbors(frozen(starts), frozen(ends[order, 1]), frozen(edges))
+        return list_neighbors(self.n_units, self.edges)
 
     def distances(self) -> Floats:
         """Return the (n_units, n_units) grid distances; inf between a graph's components."""
@@ -157,22 +153,37 @@ class Grid:
         """Return the exact squared distances between two arrays of units, broadcast together."""
         if self.graph:
             return self.graph.distances(first, second) ** 2
-        origin, target = np.unravel_index(first, self.shape), np.unravel_index(second, self.shape)
-        return self.squared_length([b - a for a, b in zip(origin, target, strict=True)], origin[0])
+        return self.squared_length(*self._moves(first, second))
 
-    def squared_length(self, steps: Sequence[Array], row: Array | int) -> Floats:
-        """Return the squared length of a move by `steps` along each axis, from a unit in `row`."""
-        squared: Any = 0.0
-        for axis, step in enumerate(steps):
-            length, pitch_squared = step, 1.0
-            if self.lattice == "hex" and axis == 0:
-                pitch_squared = _HEX_ROW_PITCH_SQUARED
-            elif self.lattice == "hex":
-                length = step + (steps[0] & 1) * (0.5 - (row & 1))
-            if self.wraps[axis]:
-                length = np.minimum(np.abs(length), self.shape[axis] - np.abs(length))
-            squared = squared + pitch_squared * length * length
-        return np.asarray(squared)
+    def steps(self, first: Indices, second: Indices) -> Floats:
+        """Return the fewest steps from neighbour to neighbour between two arrays of units."""
+        if self.graph:
+            return self.graph.distances(first, second)
+        lengths = self._lengths(*self._moves(first, second))
+        if self.lattice == "hex":  # a step across rows also goes half a unit sideways
+            return np.asarray(np.maximum(lengths[0], lengths[0] / 2 + lengths[1]))
+        return np.asarray(sum(lengths), np.float64)
+
+    def squared_length(self, moves: Sequence[Array], row: Array | int) -> Floats:
+        """Return the squared length of a move along the first axes, from a unit in `row`."""
+        squares = [length * length for length in self._lengths(moves, row)]
+        if self.lattice == "hex" and squares:
+            squares[0] = squares[0] * _HEX_ROW_PITCH_SQUARED
+        return np.asarray(sum(squares), np.float64)
+
+    def _moves(self, first: Indices, second: Indices) -> tuple[list[Array], Array]:
+        origin, target = np.unravel_index(first, self.shape), np.unravel_index(second, self.shape)
+        return [b - a for a, b in zip(origin, target, strict=True)], origin[0]
+
+    def _lengths(self, moves: Sequence[Array], row: Array | int) -> list[Array]:
+        """Measure a move along each axis, in rows or columns, and the shorter way round."""
+        lengths = [np.abs(move) for move in moves]
+        if self.lattice == "hex" and len(moves) > 1:
+            lengths[1] = np.abs(moves[1] + (moves[0] & 1) * (0.5 - (row & 1)))
+        return [
+            np.minimum(length, side - length) if wraps else length
+            for length, side, wraps in zip(lengths, self.shape, self.wraps, strict=False)
+        ]
 
     def reshape(self, values: ArrayLike) -> Array:
         """Lay per-unit values, of shape (n_units, ...), out as (*shape, ...)."""

@@ -1,20 +1,18 @@
-"""The neighbourhood functions h, of the grid distance g and the radius r."""
-
-from collections.abc import Callable
+"""The names of the neighbourhood functions, which `fastsom.kernels.neighborhood` defines."""
 
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.kernels import neighborhood as kernels
 from fastsom.runtime.arrays import Floats
 
-#: h as a function of g / r. Each is 1 at 0, and all but the Gaussian are 0 beyond 1.
-_PROFILES: dict[str, Callable[[Floats], Floats]] = {
-    "gaussian": lambda t: np.exp(-t * t / 2),  # Eq. 2
-    "cut_gaussian": lambda t: np.where(t <= 1, np.exp(-t * t / 2), 0.0),
-    "bubble": lambda t: np.where(t <= 1, 1.0, 0.0),
-    "epanechnikov": lambda t: np.maximum(1 - t * t, 0.0),
+KINDS = {
+    "gaussian": kernels.GAUSSIAN,
+    "cut_gaussian": kernels.CUT_GAUSSIAN,
+    "bubble": kernels.BUBBLE,
+    "epanechnikov": kernels.EPANECHNIKOV,
 }
-NEIGHBORHOODS = tuple(_PROFILES)
+NEIGHBORHOODS = tuple(KINDS)
 
 
 def check_neighborhood(neighborhood: object) -> str:
@@ -28,8 +26,7 @@ def default_radius(neighborhood: str) -> float:
 
 
 def strength(neighborhood: str, squared_distances: Floats, radius: float) -> Floats:
-    """Return h. At radius 0 only the winner itself counts."""
-    if radius == 0:
-        return np.where(squared_distances == 0, 1.0, 0.0)
-    with np.errstate(over="ignore", under="ignore"):
-        return _PROFILES[neighborhood](np.sqrt(squared_distances) / radius)
+    """Return h for a 2-D table of squared distances."""
+    out = np.empty(squared_distances.shape)
+    kernels.strengths(KINDS[neighborhood], squared_distances, radius, out)
+    return out

@@ -15,7 +15,7 @@ from fastsom.kernels.tile import CHUNK
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, aligned, frozen, round_up
 
-_NO_STEPS = frozen(np.empty((0, 0), np.uint16))
+NO_STEPS = frozen(np.empty((0, 0), np.uint16))
 _PARITIES = np.array([[0], [1]])  # of the row from which a move starts
 
 
@@ -23,7 +23,7 @@ def stencils(grid: Grid, neighborhood: str, radius: float) -> list[Stencil]:
     """Return the passes that, one after the other, weigh unit k by h_jk for every unit j."""
     if grid.graph:
         lengths = np.append(np.arange(grid.n_units) ** 2, np.inf)
-        weights = strength(neighborhood, lengths, radius)[None]
+        weights = strength(neighborhood, lengths[None], radius)
         no_offsets, box = np.empty((0, 3), np.intp), (1, 1, grid.n_units)
         return [Stencil(no_offsets, weights, box, box, grid.n_units, False, grid.graph.steps)]
     if neighborhood == "gaussian":
@@ -81,7 +81,7 @@ def _pattern(grid: Grid, moves: Sequence[Array], squared_lengths: Floats) -> Ste
     periods: Any = tuple(length * wrap for length, wrap in zip(shape, wraps, strict=True))
     lengths = np.broadcast_to(squared_lengths, (2, len(offsets))).copy()
     by_column = not offsets[:, 2].any()
-    return Stencil(offsets, lengths, shape, periods, grid.n_units, by_column, _NO_STEPS)
+    return Stencil(offsets, lengths, shape, periods, grid.n_units, by_column, NO_STEPS)
 
 
 def _apply(

@@ -8,12 +8,26 @@ from fastsom.quality.errors import (
     summary,
     topographic_error,
 )
+from fastsom.quality.projection import c_measure, continuity, trustworthiness
+from fastsom.quality.topology import (
+    TopographicFunction,
+    topographic_function,
+    topographic_product,
+    u_matrix,
+)
 
 __all__ = [
     "Summary",
+    "TopographicFunction",
+    "c_measure",
     "combined_error",
+    "continuity",
     "explained_variance",
     "quantization_error",
     "summary",
     "topographic_error",
+    "topographic_function",
+    "topographic_product",
+    "trustworthiness",
+    "u_matrix",
 ]

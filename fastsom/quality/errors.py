@@ -170,9 +170,10 @@ class _Sums:
             self.apart += total(np.ones(len(apart)), apart)
         if pairs and "combined" in names:
             # No path between two neighbours is shorter than their edge.
-            lengths = walks.pair_distances(som, som.grid.edges, threads)
+            lengths = walks.edge_lengths(som, threads)
             self.path += total(np.append(0.0, lengths)[edges + 1])
-            self.path += total(walks.path_lengths(som, units[apart], lengths, threads), apart)
+            detours = walks.path_lengths(som.grid.neighbors, units[apart], lengths, threads)
+            self.path += total(detours, apart)
 
     def quantization(self) -> float:
         return self.distance / self.weight

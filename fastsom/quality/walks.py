@@ -6,15 +6,14 @@ from fastsom import model
 from fastsom.kernels import paths
 from fastsom.model import Map
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.runtime.arrays import Floats, Indices
 
 
-def pair_distances(som: Map, pairs: Indices, threads: int) -> Floats:
-    """Return the distance between the prototypes of each pair of units."""
-    frame = model.planner(som, 1, threads).framed.frame
-    out = np.empty(len(pairs))
-    cost = 30 + som.n_features
-    pool.run_ranges(paths.measure_pairs, len(pairs), cost, threads, frozen(pairs), frame, out)
+def edge_lengths(som: Map, threads: int) -> Floats:
+    """Return the distance between the prototypes at the ends of each of the grid's edges."""
+    frame, edges = model.planner(som, 1, threads).framed.frame, som.grid.edges
+    out = np.empty(len(edges))
+    pool.run_ranges(paths.measure_pairs, len(out), 30 + som.n_features, threads, edges, frame, out)
     return out
 
 
@@ -25,9 +24,11 @@ def joining_edges(som: Map, pairs: Indices, threads: int) -> Indices:
     return out
 
 
-def path_lengths(som: Map, pairs: Indices, edge_lengths: Floats, threads: int) -> Floats:
+def path_lengths(
+    neighbors: paths.Neighbors, pairs: Indices, lengths: Floats, threads: int
+) -> Floats:
     """Return the shortest path between each pair of units, from neighbour to neighbour."""
-    n_units, neighbors = som.grid.n_units, som.grid.neighbors
+    n_units = len(neighbors.starts) - 1
     low, high = np.minimum(pairs[:, 0], pairs[:, 1]), np.maximum(pairs[:, 0], pairs[:, 1])
     order = np.argsort(low.astype(np.min_scalar_type(n_units)), kind="stable")  # a radix sort
     ordered, found = np.column_stack([low[order], high[order]]), np.empty(len(pairs))
@@ -41,9 +42,23 @@ def path_lengths(som: Map, pairs: Indices, edge_lengths: Floats, threads: int) -
         )
         heap = np.empty(capacity), np.empty(capacity, np.intp)
         scratch = *heap, np.empty(n_units), np.full(n_units, -1)
-        paths.shortest_paths(ordered[span], neighbors, edge_lengths, scratch, found[span])
+        paths.shortest_paths(ordered[span], neighbors, lengths, scratch, found[span])
 
     pool.run(task, pool.split(len(starts) - 1, 60 * n_units, threads), threads)
-    lengths = np.empty(len(pairs))
-    lengths[order] = found
-    return lengths
+    result = np.empty(len(pairs))
+    result[order] = found
+    return result
+
+
+def link_counts(neighbors: paths.Neighbors, pairs: Indices, threads: int) -> Floats:
+    """Return the fewest edges between each pair of units; inf if there is no path."""
+    from scipy.sparse import csgraph, csr_array
+
+    ones, n_units = np.ones(len(neighbors.units)), len(neighbors.starts) - 1
+    matrix = csr_array((ones, neighbors.units, neighbors.starts), shape=(n_units, n_units))
+    # A search for a unit that it cannot reach would cover all that it can.
+    components = csgraph.connected_components(matrix, directed=False)[1]
+    joined = components[pairs[:, 0]] == components[pairs[:, 1]]
+    counts = np.full(len(pairs), np.inf)
+    counts[joined] = path_lengths(neighbors, pairs[joined], ones, threads)
+    return counts

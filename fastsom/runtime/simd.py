@@ -235,18 +235,23 @@ def bit_count(_: _Any, number: _Any) -> _Any:
     return number(number), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-@primitive
-def total(_: _Any, vector: _Any) -> _Any:
-    """Add up the lanes: neighbours first, then neighbouring pairs, and so on."""
-
+def _reduction(combine: _Any) -> Callable[..., Any]:
     def emit(context: _Any, builder: _Any, signature: _Any, values: _Any) -> _Any:
-        sums = values[0]
-        while (count := sums.type.count) > 1:
-            even, odd = (shuffle(builder, sums, sums, range(first, count, 2)) for first in (0, 1))
-            sums = builder.fadd(even, odd)
-        return builder.extract_element(sums, _INDEX(0))
+        lanes = values[0]
+        while (count := lanes.type.count) > 1:
+            even, odd = (shuffle(builder, lanes, lanes, range(first, count, 2)) for first in (0, 1))
+            lanes = combine(builder, True, even, odd)
+        return builder.extract_element(lanes, _INDEX(0))
 
-    return vector.dtype(vector), emit
+    def reduce(_: _Any, vector: _Any) -> _Any:
+        return vector.dtype(vector), emit
+
+    return primitive(reduce)
+
+
+#: These combine the lanes of a float vector: neighbours first, then neighbouring pairs, and so on.
+total = _reduction(_instruction("fadd", "add"))
+least = _reduction(_choice("<"))
 
 
 @primitive

@@ -19,12 +19,11 @@ from fastsom.passes import dense
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
 from fastsom.search.planner import Planner
-from fastsom.training.progress import epoch_numbers
-from fastsom.training.schedule import RadiusRequest
+from fastsom.training.progress import counted
+from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
 from fastsom.training.start import Init, Settings, starting_map
 
 DEFAULT_EPOCHS = 20
-MAX_EPOCHS = 10_000_000
 
 
 def train(
@@ -99,15 +98,17 @@ def train(
         raise ValueError(f"radius has {len(request.listed)} values, but epochs is {epochs}")
     checks.function(callback, "callback")
     settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names)
-    som, table = starting_map(as_table(X, sample_weight), settings, checks.generator(seed), threads)
+    som, survey = starting_map(
+        as_table(X, sample_weight), settings, checks.generator(seed), threads
+    )
 
     radii = request.listed
     if radii is None:
         radii = request.decay(som, epochs, np.arange(epochs, dtype=np.float64))
     som = model.moved(som, som.codebook, request.final_for(som))
-    for epoch in epoch_numbers(epochs, progress):
+    for epoch in counted(epochs, progress):
         planner = Planner(model.prototypes(som), 1, threads)
-        stats = dense.voronoi(planner, table, threads, scatter=False)
+        stats = dense.voronoi(planner, survey.table, threads, scatter=False)
         require_observed(stats.hits.sum())
         som = batch_step(som, stats, radii[epoch], n_jobs=threads)
         del planner, stats  # before the next epoch makes its own

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 
-def epoch_numbers(epochs: int, progress: bool) -> Iterable[int]:
-    """Count the epochs, with a bar on standard error if `progress` is set."""
+def counted(count: int, progress: bool, unit: str = "epoch") -> Iterable[int]:
+    """Count from 0, with a bar on standard error if `progress` is set."""
     if not progress:
-        return range(epochs)
+        return range(count)
     from tqdm import trange
 
-    return trange(epochs, desc="training", unit="epoch")
+    return trange(count, desc="training", unit=unit)

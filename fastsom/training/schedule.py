@@ -9,6 +9,7 @@ from fastsom.data import checks
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats
 
+MAX_EPOCHS = 10_000_000
 #: A geometric decay never reaches 0, so toward 0 it runs to this radius, where h is nearly 0 too.
 _SMALLEST_DECAYED = 0.2
 

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastsom import model
 from fastsom.data import checks
-from fastsom.data.table import Table, spread_indices
-from fastsom.geometry.graph import Graph
+from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.kernels.tile import CHUNK
@@ -24,7 +23,6 @@ Init: TypeAlias = str | ArrayLike | Map
 #: Training holds about this many arrays of the codebook's size.
 _CODEBOOK_COPIES = 12
 _MAX_ASPECT = 10.0
-_LANDMARKS = 100
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,8 @@ class Settings:
 
 def starting_map(
     table: Table, settings: Settings, rng: np.random.Generator, threads: int
-) -> tuple[Map, Table]:
-    """Return the map to train, at its default or inherited radius, and the table matched to it."""
+) -> tuple[Map, Survey]:
+    """Return the map to train, at its default or inherited radius, and the data matched to it."""
     init, radius = settings.init, None
     if isinstance(init, Map):
         table = model.table(init, table)
@@ -76,7 +74,7 @@ def starting_map(
                 f"X has {table.n_features} features, but init has shape {codebook.shape}"
             )
         grid = grid or Grid(codebook.shape[:-1])
-    return Map(codebook, grid, radius, neighborhood, metric, survey.feature_weights, names), table
+    return Map(codebook, grid, radius, neighborhood, metric, survey.feature_weights, names), survey
 
 
 def _given(value: Any, otherwise: Any) -> Any:
@@ -122,7 +120,7 @@ def _automatic_grid(survey: Survey) -> Grid:
 def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
     """Lay the grid on the principal axes, one sd to either side, the first on its longest side."""
     if grid.graph:
-        coordinates = _graph_coordinates(grid.graph)
+        coordinates = grid.graph.layout
     else:
         lines = [np.linspace(-1, 1, side) if side > 1 else np.zeros(1) for side in grid.shape]
         mesh = np.meshgrid(*lines, indexing="ij")
@@ -130,18 +128,6 @@ def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
         coordinates = np.column_stack([mesh[axis].ravel() for axis in longest_first])
     axes = survey.axes[0][: coordinates.shape[1]]
     return np.asarray(survey.mean + np.einsum("ua,af->uf", coordinates, axes))
-
-
-def _graph_coordinates(graph: Graph) -> Floats:
-    """Lay a graph out in [-1, 1]², by classical scaling of its path lengths to some landmarks."""
-    landmarks = spread_indices(graph.n_units, _LANDMARKS)
-    squared = np.minimum(graph.steps[:, landmarks], graph.diameter + 1).astype(np.float64) ** 2
-    squared -= squared.mean(axis=0)
-    squared -= squared.mean(axis=1, keepdims=True)
-    vectors, sizes, _ = np.linalg.svd(squared, full_matrices=False)
-    coordinates = vectors[:, :2] * (sizes[:2] > 1e-9 * sizes[0])
-    extent = np.abs(coordinates).max(axis=0)
-    return np.asarray(coordinates / np.where(extent > 0, extent, 1))
 
 
 def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:

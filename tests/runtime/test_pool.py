@@ -59,3 +59,17 @@ def test_training_works_in_threads_after_a_fork_and_at_exit():
     atexit.register(lambda: print(job() == expected))
     """
     assert run_python(TRAIN + program).split() == ["True"] * 3
+
+
+@pytest.mark.parametrize("method", ["train", "train_online"])
+def test_ctrl_c_stops_training_and_the_next_call_is_right(method):
+    program = f"""
+    import signal, threading
+    fastsom.{method}(X, (12, 12), 1)
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    try:
+        fastsom.{method}(X, (40, 40), 10**6, n_jobs=2)
+    except KeyboardInterrupt:
+        print(job() == expected)
+    """
+    assert run_python(TRAIN + program).strip() == "True"

@@ -1,0 +1,1 @@
+"""The experiments and figures of Vesanto, Sulkava and Hollmén (2003)."""

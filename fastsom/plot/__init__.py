@@ -1,0 +1,22 @@
+"""Plots of maps and their distortion. They need matplotlib, and never call ``show``.
+
+A plot of one panel takes ``ax=`` and returns the axes. One of several takes ``ax=``, either a
+figure or enough axes, and returns the figure. Without ``ax`` each makes a new pyplot figure.
+"""
+
+from fastsom.plot.charts import compare, features, history, sweep
+from fastsom.plot.maps import components, decomposition, hits, u_matrix, units
+from fastsom.plot.space import mesh
+
+__all__ = [
+    "compare",
+    "components",
+    "decomposition",
+    "features",
+    "history",
+    "hits",
+    "mesh",
+    "sweep",
+    "u_matrix",
+    "units",
+]

@@ -1,0 +1,95 @@
+"""Values per unit, drawn on the grid."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model, quality
+from fastsom.data import checks
+from fastsom.data.stats import VoronoiStats
+from fastsom.decomposition import Decomposition
+from fastsom.geometry.grid import Grid
+from fastsom.model import Map
+from fastsom.plot import canvas
+from fastsom.plot.cells import draw_cells, panel_size
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MAX_COMPONENTS = 100
+
+
+def units(
+    som: Map | Grid,
+    values: ArrayLike,
+    *,
+    ax: Any = None,
+    title: str = "",
+    cmap: Any = "viridis",
+    **style: Any,
+) -> "Axes":
+    """Colour each unit by a value, grey where it is NaN, and add a colour bar.
+
+    `values` has the shape (n_units,) or that of the grid. `style` may hold ``vmin``, ``vmax`` or
+    ``norm``.
+    """
+    grid = som.grid if isinstance(som, Map) else Grid.of(som)
+    array = checks.real_array(values, "values").astype(np.float64)
+    array[np.ma.getmask(values)] = np.nan
+    if array.shape not in ((grid.n_units,), grid.shape):
+        raise ValueError(
+            f"values needs one value per unit, {grid.n_units}, not shape {array.shape}"
+        )
+    axes: Axes = canvas.panel(ax, panel_size(grid, 4))
+    cells = draw_cells(axes, grid, array.ravel(), cmap, **style)
+    # An inset follows the map's own height, and needs no room found for it by the layout.
+    bar = axes.figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.05, 1)))
+    bar.ax.tick_params(labelsize="small")
+    axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
+    return axes
+
+
+def u_matrix(som: Map, *, ax: Any = None) -> "Axes":
+    """Draw each unit's mean distance to its neighbours. Bright ridges part the clusters."""
+    return units(som, quality.u_matrix(som), ax=ax, title="U-matrix", cmap="magma")
+
+
+def hits(
+    som: Map, X: ArrayLike | VoronoiStats, *, ax: Any = None, n_jobs: int | None = None
+) -> "Axes":
+    """Draw how many samples each unit wins. Empty units are grey."""
+    stats = model.own_stats(
+        som, X if isinstance(X, VoronoiStats) else som.voronoi(X, n_jobs=n_jobs)
+    )
+    return units(som, np.where(stats.hits > 0, stats.hits, np.nan), ax=ax, title="Hits", vmin=0)
+
+
+def components(
+    som: Map, features: Sequence[int | str] | None = None, *, ax: Any = None
+) -> "Figure":
+    """Draw a plane for each feature, or for those listed by name or number, in the data's units."""
+    chosen = model.feature_indices(som, features)
+    if not 1 <= len(chosen) <= MAX_COMPONENTS:
+        raise ValueError(
+            f"cannot draw {len(chosen)} planes; choose 1 to {MAX_COMPONENTS} with features=[...]"
+        )
+    columns = math.ceil(math.sqrt(len(chosen)))
+    axes = canvas.panels(ax, len(chosen), columns, panel_size(som.grid, 2))
+    for panel, feature in zip(axes, chosen, strict=True):
+        units(som, som.codebook[:, feature], ax=panel, title=model.feature_label(som, feature))
+    return axes[0].figure  # type: ignore[no-any-return]
+
+
+def decomposition(d: Decomposition, *, ax: Any = None) -> "Figure":
+    """Draw the distortion and its three terms per unit. Empty units are grey."""
+    parts = canvas.parts(d)
+    axes = canvas.panels(ax, len(parts), 2, panel_size(d.som.grid, 3))
+    shares = ["", *(f" ({share:.0%})" for share in d.shares)]
+    for panel, part, title, share in zip(axes, parts, canvas.TITLES, shares, strict=True):
+        units(d.som, np.where(d.hits > 0, part.per_unit, np.nan), ax=panel, vmin=0)
+        panel.set_title(title + share, y=1, parse_math=True)
+    return axes[0].figure  # type: ignore[no-any-return]

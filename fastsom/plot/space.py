@@ -1,0 +1,66 @@
+"""The map drawn in the space of its data."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model
+from fastsom.data import checks
+from fastsom.decomposition import Distortion
+from fastsom.model import Map
+from fastsom.plot import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MAX_POINTS = 20_000
+
+
+def mesh(
+    som: Map,
+    X: ArrayLike | None = None,
+    *,
+    sizes: ArrayLike | Distortion | None = None,
+    features: Sequence[int | str] = (0, 1),
+    ax: Any = None,
+    title: str = "Map in data space",
+) -> "Axes":
+    """Draw the prototypes joined to their neighbours, over the data (the paper's Figs. 3, 4 and 6).
+
+    Parameters
+    ----------
+    som : Map
+    X : array-like, optional
+        Up to 20,000 of its rows are drawn.
+    sizes : array-like of shape (n_units,), or a decomposition or one of its terms, optional
+        Draw a circle on each unit, with an area in proportion.
+    features : pair of int or str
+        The features on the two axes.
+    """
+    pair = model.feature_indices(som, features)
+    if len(pair) != 2:
+        raise ValueError(f"features must name two features, not {len(pair)}")
+    n_units, points = som.grid.n_units, som.codebook[:, pair]
+    rows = None if X is None else model.table(som, X).sample(_MAX_POINTS)
+    if sizes is not None:
+        sizes = sizes.per_unit if isinstance(sizes, Distortion) else sizes
+        areas = np.nan_to_num(checks.real_array(sizes, "sizes").astype(np.float64).ravel())
+        if len(areas) != n_units or areas.min() < 0:
+            raise ValueError(f"sizes needs one value per unit, {n_units} in all, and none negative")
+
+    axes: Axes = canvas.panel(ax, (5, 4.8))
+    if rows is not None:
+        axes.plot(*rows[:, pair].T, ".", color="0.75", markersize=2, rasterized=True)
+    # One line with a break after each edge draws much faster than one line per edge.
+    breaks = np.full((len(som.grid.edges), 1, 2), np.nan)
+    segments = np.hstack([points[som.grid.edges], breaks]).reshape(-1, 2)
+    axes.plot(*segments.T, color="0.15", linewidth=min(30 / np.sqrt(n_units), 0.8))
+    if sizes is not None:
+        areas *= min(60_000 / n_units, 450) / (areas.max() or 1)
+        axes.scatter(*points.T, areas, color=canvas.VERMILION, alpha=0.5, linewidths=0, zorder=3)
+    axes.set_xlabel(model.feature_label(som, pair[0]), **canvas.PLAIN_TEXT)
+    axes.set_ylabel(model.feature_label(som, pair[1]), **canvas.PLAIN_TEXT)
+    axes.set_title(title, **canvas.PLAIN_TEXT)
+    return axes

@@ -1,0 +1,141 @@
+"""How well the winners' places on the grid keep the distances between the samples.
+
+These measures visit all pairs of samples, in time that grows with the square of their number, but
+hold no matrix of them. `sample_size` draws that many samples by `seed`. Two samples are compared
+over the features that both have, and a sample with nothing observed is left out.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model
+from fastsom.data import checks
+from fastsom.data.table import require_observed
+from fastsom.kernels.pairs import rank_penalties
+from fastsom.kernels.screen import NO_UNIT
+from fastsom.model import Map
+from fastsom.quality import pairwise
+from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.pool import thread_count
+
+
+class _Samples:
+    """The samples that are compared, and their winners."""
+
+    def __init__(
+        self, som: Map, X: ArrayLike, sample_size: int | None, seed: int | None, n_jobs: int | None
+    ) -> None:
+        table = model.table(som, X)
+        self._som, self._threads = som, thread_count(n_jobs)
+        winners = model.winners(som, table, self._threads)
+        rows = np.flatnonzero(winners != NO_UNIT)
+        require_observed(len(rows))
+        self.n_observed = len(rows)
+        rows = rows[pairwise.draw(len(rows), sample_size, seed)]
+        self.count, self._points, self._winners = len(rows), table.read(rows), winners[rows]
+
+    def total(
+        self,
+        on_grid: Callable[[Indices, Indices], Floats],
+        visit: Callable[[Indices, Floats, Floats], Floats],
+    ) -> float:
+        """Sum ``visit(rows, squared data distances, distances on the grid)`` over the samples."""
+        units, inverse = np.unique(self._winners, return_inverse=True)
+
+        def with_grid(rows: Indices, squared: Floats) -> Floats:
+            between = on_grid(self._winners[rows, None], units).take(inverse, axis=1)
+            return visit(rows, squared, between)
+
+        weights, rows = model.prototypes(self._som).weights, np.arange(self.count)
+        return pairwise.sum_over_rows(with_grid, self._points, rows, weights, self._threads)
+
+
+def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) -> float:
+    n, k = samples.count, checks.integer(k, "k", 1)
+    if 2 * k >= n:
+        raise ValueError(f"k must be below half the number of samples, {n}, not {k}")
+
+    def penalties(rows: Indices, in_data: Floats, on_grid: Floats) -> Floats:
+        near, far = (on_grid, in_data) if near_on_grid else (in_data, on_grid)
+        own = np.arange(len(rows)), rows
+        near[own] = far[own] = -1
+        out, kth = np.empty(len(rows)), np.partition(near, k, axis=1)[:, k].copy()
+        rank_penalties(near, kth, far, np.sort(far, axis=1), k, out)
+        return out
+
+    total = samples.total(som.grid.squared_distances, penalties)
+    return 1 - 2 * total / (n * k * (2 * n - 3 * k - 1))
+
+
+def trustworthiness(
+    som: Map,
+    X: ArrayLike,
+    k: int = 5,
+    *,
+    sample_size: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Tell how far samples that are close on the map are close in the data. 1 is best.
+
+    ``1 - 2 / (n k (2n - 3k - 1)) * sum_i sum_j max(r(i, j) - k, 0)``, where j runs over the k
+    samples whose winners are nearest on the grid to that of i, and r(i, j) is the rank of j by data
+    distance from i. Ties, which a grid has many of, are averaged exactly over all their orders.
+    Source: Venna and Kaski, *Neighborhood preservation in nonlinear projection methods* (2001).
+
+    Examples
+    --------
+    >>> trustworthiness(Map([[0], [1], [2]], (3,)), [[0.0], [0.1], [1.0], [1.1], [2.0], [2.1]], k=1)
+    1.0
+    """
+    return _rank_measure(som, _Samples(som, X, sample_size, seed, n_jobs), k, near_on_grid=True)
+
+
+def continuity(
+    som: Map,
+    X: ArrayLike,
+    k: int = 5,
+    *,
+    sample_size: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Tell how far samples that are close in the data stay close on the map. 1 is best.
+
+    It is `trustworthiness` with the two spaces exchanged, from the same source: j runs over the k
+    nearest samples in the data, and r(i, j) is its rank by the grid distance between the winners.
+    """
+    return _rank_measure(som, _Samples(som, X, sample_size, seed, n_jobs), k, near_on_grid=False)
+
+
+def c_measure(
+    som: Map,
+    X: ArrayLike,
+    *,
+    sample_size: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Return ``sum_{i < j} |x_i - x_j| G(winner_i, winner_j)``. Higher is better.
+
+    G is the fewest steps from neighbour to neighbour. The sum over a sample is scaled up to all
+    pairs. Source: Goodhill and Sejnowski, *A unifying objective function for topographic mappings*
+    (1997).
+
+    Examples
+    --------
+    >>> c_measure(Map([[0], [1], [2]], (3,)), [[0], [1], [2]])
+    6.0
+    """
+    if sample_size is not None:
+        checks.integer(sample_size, "sample_size", 2)
+    samples = _Samples(som, X, sample_size, seed, n_jobs)
+
+    def products(_: Indices, squared: Floats, steps: Floats) -> Floats:
+        steps[squared == 0] = 0  # even between the components of a graph
+        return np.asarray(np.einsum("ij,ij->i", np.sqrt(squared), steps))
+
+    n, drawn = samples.n_observed, samples.count
+    return samples.total(som.grid.steps, products) / 2 * (n * (n - 1) / max(drawn * (drawn - 1), 1))

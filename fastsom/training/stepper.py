@@ -1,0 +1,96 @@
+"""A codebook under online training, and the choice between its two kinds of kernel."""
+
+import numpy as np
+
+from fastsom import model
+from fastsom.geometry.ruler import ruler
+from fastsom.kernels.online import STRIP, Steps, run_steps
+from fastsom.kernels.online_block import Block, advance_strips, decide_steps
+from fastsom.kernels.tile import PANEL, multiply_panels
+from fastsom.model import Map
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import Floats, aligned, frozen, padded, round_up
+
+# Blocks cost two products per step, as single steps do, but run from registers and on all threads.
+# That repays their bookkeeping from this many features, and this many values in the codebook.
+_MIN_BLOCK_FEATURES, _MIN_BLOCK_VALUES = 40, 2**15
+# A longer block has more bookkeeping per step, and fewer hand-overs between the threads.
+_SHORT_BLOCK, _LONG_BLOCK, _LONG_BLOCK_FEATURES = 24, 48, 256
+_VALUES_AT_ONCE = 2**19
+
+
+class Stepper:
+    """Takes online steps from a map's codebook. `center` is a point amid the data."""
+
+    def __init__(self, som: Map, center: Floats, threads: int) -> None:
+        self._n_units, n_features = som.codebook.shape
+        by_strip = padded(som.codebook, (STRIP, 1)).reshape(-1, STRIP, n_features)
+        self._strips = padded(by_strip.transpose(0, 2, 1), (1, 1, 1))
+        n_lanes = len(by_strip) * STRIP
+        self._padding = np.where(np.arange(n_lanes) < self._n_units, 0, np.inf)
+        self._pull = np.zeros(n_lanes)
+        self._weights = frozen(model.prototypes(som).weights)
+        self._ruler, self._threads = ruler(som.grid, som.neighborhood), threads
+
+        #: The most steps for one call of `take`, so that Ctrl-C is answered soon.
+        self.steps_at_once = int(pool.MAX_TASK_CYCLES / (self._strips.size + 500)) + 1
+        self._block: Block | None = None
+        if n_features >= _MIN_BLOCK_FEATURES and som.codebook.size >= _MIN_BLOCK_VALUES:
+            length = _LONG_BLOCK if n_features >= _LONG_BLOCK_FEATURES else _SHORT_BLOCK
+            products, pulls = aligned((2, len(by_strip), length, STRIP), np.float64)
+            self._block = Block(products, pulls, np.empty(n_lanes), center, self._weights)
+            self.steps_at_once = round_up(_VALUES_AT_ONCE // n_features + 1, length)
+
+    @property
+    def codebook(self) -> Floats:
+        """A copy of the codebook as it stands."""
+        by_unit = self._strips.transpose(0, 2, 1).reshape(len(self._pull), -1)
+        return by_unit[: self._n_units].copy()
+
+    def take(self, steps: Steps) -> None:
+        """Take the steps."""
+        if self._block is None:
+            self._take_singly(steps, slice(None))
+        else:
+            self._take_in_blocks(steps, self._block)
+
+    def _take_singly(self, steps: Steps, span: slice) -> None:
+        part = Steps(*(array[span] for array in steps))
+        run_steps(part, self._weights, self._ruler, self._strips, self._padding, self._pull)
+
+    def _take_in_blocks(self, steps: Steps, block: Block) -> None:
+        length = block.pulls.shape[1]
+        spans = [slice(start, start + length) for start in range(0, len(steps.rows), length)]
+        prepared = pool.run(lambda span: _prepare(steps.rows[span], block), spans, self._threads)
+        nothing = np.empty((0, 0))
+        done = nothing, 0
+        for span, (weighted, columns, gram) in zip(spans, prepared, strict=True):
+            part, decided = Steps(*(array[span] for array in steps)), 0
+            if not np.isnan(gram.trace()):  # no row has gaps
+                self._advance(block, done, weighted)
+                decided = decide_steps(part, gram, self._ruler, block, self._pull)
+                done = columns, decided
+            if decided < len(part.rows):
+                self._advance(block, done, nothing)
+                self._take_singly(part, slice(decided, None))
+                done = nothing, 0
+        self._advance(block, done, nothing)
+
+    def _advance(self, block: Block, done: tuple[Floats, int], upcoming: Floats) -> None:
+        strips, padding = self._strips, self._padding
+
+        def task(span: slice) -> None:
+            scratch = aligned((strips.shape[1] + PANEL, STRIP), np.float64)
+            advance_strips(span.start, span.stop, strips, padding, block, done, upcoming, scratch)
+
+        cycles = strips[0].size * (done[1] + len(upcoming)) / 8
+        pool.run(task, pool.split(len(strips), cycles, self._threads), self._threads)
+
+
+def _prepare(rows: Floats, block: Block) -> tuple[Floats, Floats, Floats]:
+    """Return a block's centred rows times the weights, the same as columns, and their Gram."""
+    centered = padded(rows - block.center, (PANEL, 1))
+    weighted, columns = centered * block.weights, padded(centered.T, (PANEL, STRIP))
+    gram = np.empty((len(centered), columns.shape[1]))
+    multiply_panels(0, len(centered) // PANEL, weighted, columns[: rows.shape[1]], gram)
+    return weighted, columns, gram

@@ -1,0 +1,104 @@
+import sys
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+
+import fastsom
+from fastsom import Grid, Map, plot
+from fastsom.plot import canvas
+from fastsom.plot.cells import centers
+from tests.cases import clusters, two_component_graph
+
+NAMES = ["cost in $", r"$\broken{$", "_speed"]
+X = clusters(200, 3)
+SHAPES = [Grid((2, 5)), Grid((4, 5), "hex"), Grid(6), Grid((2, 2, 3)), two_component_graph()]
+
+
+def render(figure):
+    drawn = FigureCanvasAgg(figure)
+    drawn.draw()
+    return np.asarray(drawn.buffer_rgba())[::-1, :, :3] / 255
+
+
+def colors_at(axes, points):
+    image = render(axes.figure)
+    x, y = axes.transData.transform(points).astype(int).T
+    return image[y, x]
+
+
+@pytest.mark.parametrize("grid", SHAPES, ids=repr)
+def test_only_the_unit_that_is_hit_lights_up(grid):
+    axes = plot.hits(Map(np.arange(grid.n_units)[:, None], grid), [[4]], ax=Figure())
+    is_grey = np.abs(colors_at(axes, centers(grid)) - to_rgb(canvas.EMPTY)).max(axis=1) < 0.01
+    assert np.flatnonzero(~is_grey).tolist() == [4]
+
+
+def test_row_zero_is_at_the_top_and_columns_run_right():
+    axes = plot.units(Grid((2, 5)), np.arange(10), ax=Figure())
+    first, fifth, below = axes.transData.transform(centers(Grid((2, 5)))[[0, 4, 5]])
+    assert first[0] < fifth[0]
+    assert first[1] == fifth[1] > below[1]
+
+
+def test_hexagons_tile_the_map_so_that_each_point_shows_its_nearest_unit():
+    grid = Grid((4, 5), "hex")
+    axes = plot.units(grid, np.arange(20), ax=Figure(dpi=200), cmap="gray")
+    points = np.random.default_rng(0).random((500, 2)) * [3.5, 2.5] + [0.5, 0]
+    units, distances = Map(grid.positions, grid).nearest(points)
+    clear = distances[:, 1] - distances[:, 0] > 0.05
+    assert_allclose(colors_at(axes, points)[clear, 0], units[clear, 0] / 19, atol=0.01)
+
+
+@pytest.mark.parametrize("grid", [*SHAPES[1:], Grid((1, 1))], ids=repr)
+def test_every_plot_draws_and_keeps_names_as_text(grid):
+    som = fastsom.train(X, grid, 2, feature_names=NAMES)
+    d = fastsom.decompose(som, X)
+    for draw, names in [
+        (lambda ax: plot.components(som, ax=ax), NAMES),
+        (lambda ax: plot.features(d, ax=ax), NAMES),
+        (lambda ax: plot.mesh(som, X, sizes=d.data_variance, features=NAMES[1:], ax=ax), NAMES[1:]),
+        (lambda ax: plot.compare(d, d, labels=NAMES[1:], features=[1], ax=ax), NAMES[1:]),
+        (lambda ax: plot.decomposition(d, ax=ax), []),
+        (lambda ax: plot.u_matrix(som, ax=ax), ["U-matrix"]),
+    ]:
+        figure = Figure(dpi=30)
+        draw(figure)
+        render(figure)
+        texts = {text.get_text() for text in figure.findobj(lambda a: hasattr(a, "get_text"))}
+        assert texts >= set(names)
+        assert figure.axes[0].get_title()
+
+
+def test_component_planes_are_in_the_datas_units():
+    som = fastsom.train(X * 1000, (4, 4), feature_weights="standardize", feature_names=NAMES)
+    figure = plot.components(som, ["_speed"], ax=Figure())
+    assert_allclose(figure.axes[0].images[0].get_array().ravel(), som.codebook[:, 2])
+
+
+def test_the_sweep_and_the_history_draw_their_values():
+    sweep, history = fastsom.radius_sweep(X, (3, 3), [2, 1], 2), fastsom.History(X)
+    fastsom.train(X, (3, 3), 3, callback=history)
+    assert_allclose(plot.sweep(sweep, ax=Figure()).lines[2].get_ydata(), sweep.shares[::-1, 2])
+    assert_allclose(plot.history(history, ax=Figure()).lines[1].get_ydata(), history.terms[:, 1])
+
+
+def test_a_plot_uses_given_axes_or_a_new_pyplot_figure():
+    d = fastsom.decompose(Map(X[:4], (2, 2)), X)
+    figure = Figure()
+    assert plot.decomposition(d, ax=figure.subplots(1, 4)) is figure
+    with pytest.raises(ValueError, match="4 panels"):
+        plot.decomposition(d, ax=figure.axes[0])
+    pyplot.switch_backend("agg")
+    assert plot.features(d).figure is pyplot.gcf()
+    pyplot.close("all")
+
+
+def test_a_missing_matplotlib_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ModuleNotFoundError, match="pip install matplotlib"):
+        plot.u_matrix(Map(X[:4], 4))
