@@ -3,8 +3,13 @@
 from fastsom import faults, plot, quality
 from fastsom.data.stats import VoronoiStats
 from fastsom.decomposition import Decomposition, decompose
+from fastsom.diagnosis.diagnose import diagnose
+from fastsom.diagnosis.finding import Finding
+from fastsom.diagnosis.repair import repair
+from fastsom.diagnosis.shape import local_shape
 from fastsom.files.npz import load, save
 from fastsom.geometry.grid import Grid
+from fastsom.html_report import report
 from fastsom.model import Map
 from fastsom.selection import History, Sweep, radius_sweep
 from fastsom.training.batch import batch_step, train
@@ -14,6 +19,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Decomposition",
+    "Finding",
     "Grid",
     "History",
     "Map",
@@ -21,11 +27,15 @@ __all__ = [
     "VoronoiStats",
     "batch_step",
     "decompose",
+    "diagnose",
     "faults",
     "load",
+    "local_shape",
     "plot",
     "quality",
     "radius_sweep",
+    "repair",
+    "report",
     "save",
     "train",
     "train_online",

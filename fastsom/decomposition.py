@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Shares(NamedTuple):
-    """The three terms as fractions of the distortion. All are 0 if the distortion is."""
+    """The three terms, each as a fraction of some whole. All are 0 if that whole is."""
 
     data_variance: float
     neighborhood_bias: float
@@ -90,6 +90,8 @@ class Decomposition(Distortion):
         E_nv: the spread of the prototypes in each neighbourhood. It measures order.
     hits, neighborhood_size : ndarray of shape (n_units,)
         N_j and H_j.
+    data_scatter : ndarray of shape (n_features,)
+        The summed squared deviations of the samples from their mean, with all weights.
     som : Map
     radius, neighborhood, normalized
         The settings that were used.
@@ -100,6 +102,7 @@ class Decomposition(Distortion):
     neighborhood_variance: Term
     hits: Floats
     neighborhood_size: Floats
+    data_scatter: Floats
     som: Map
     radius: float
     neighborhood: str
@@ -115,6 +118,16 @@ class Decomposition(Distortion):
         """The three terms as fractions of the total."""
         total = self.total
         return Shares(*(term.total / total if total else 0.0 for term in self.terms.values()))
+
+    @property
+    def relative(self) -> Shares:
+        """The terms per sample with H_j = 1, as fractions of the data's total variance.
+
+        Unlike the totals, these compare across scales and numbers of samples.
+        """
+        whole = self.data_scatter.sum()
+        sums = ((term.per_unit / self.neighborhood_size).sum() for term in self.terms.values())
+        return Shares(*(float(amount / whole) if whole else 0.0 for amount in sums))
 
     def to_frame(self, by: str = "unit") -> "pd.DataFrame":
         """Return the terms as a pandas frame, with a row for each "unit" or each "feature"."""
@@ -213,6 +226,9 @@ def decompose(
         neighborhood_variance=variance,
         hits=stats.hits,
         neighborhood_size=frozen(np.ones(n_units) if normalize else spread.weight),
+        data_scatter=frozen(
+            np.where(prototypes.weights > 0, stats.total_scatter, 0) * prototypes.weights
+        ),
         som=som,
         radius=radius,
         neighborhood=neighborhood,

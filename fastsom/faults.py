@@ -4,6 +4,7 @@ import numpy as np
 
 from fastsom import model
 from fastsom.data import checks
+from fastsom.geometry.grid import Grid
 from fastsom.model import Map
 from fastsom.runtime.arrays import Indices
 
@@ -30,13 +31,18 @@ def twist(som: Map, start: int, axis: int = 0) -> Map:
     >>> twist(Map([[0], [1], [2], [3]], (2, 2)), 1).codebook.ravel()
     array([0., 1., 3., 2.])
     """
-    order = som.grid.reshape(np.arange(len(model.prototypes(som).codebook)))
+    return reordered(som, mirroring(som.grid, start, axis))
+
+
+def mirroring(grid: Grid, start: int, axis: int) -> Indices:
+    """Return the order of units that `twist` gives."""
+    order = grid.reshape(np.arange(grid.n_units))
     if order.ndim != 2:
         raise ValueError(f"only a 2-D map can be twisted, not one of shape {order.shape}")
     lines = np.moveaxis(order, checks.integer(axis, "axis", 0, 1), 0)
     start = checks.integer(start, "start", 1, len(lines) - 1)
     lines[start:] = lines[start:, ::-1]
-    return reordered(som, order.ravel())
+    return order.ravel()
 
 
 def reordered(som: Map, order: Indices) -> Map:

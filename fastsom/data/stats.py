@@ -65,6 +65,13 @@ class VoronoiStats:
         """The weighted sum of squared deviations from the centroid, per unit and feature."""
         return self._moment(voronoi.SCATTER)
 
+    @property
+    def total_scatter(self) -> Floats:
+        """Per feature, the weighted sum of squared deviations of all samples from their mean."""
+        whole = np.zeros((1, *self.moments.shape[1:]))
+        voronoi.merge_units(whole, self.moments)
+        return whole[0, voronoi.SCATTER, : self.prototypes.codebook.shape[1]]
+
     def __add__(self, other: "VoronoiStats") -> "VoronoiStats":
         if not isinstance(other, VoronoiStats):
             return NotImplemented

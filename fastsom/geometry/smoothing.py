@@ -84,9 +84,10 @@ def _pattern(grid: Grid, moves: Sequence[Array], squared_lengths: Floats) -> Ste
     return Stencil(offsets, lengths, shape, periods, grid.n_units, by_column, NO_STEPS)
 
 
-def _apply(
+def run_stencil(
     kernel: Callable[..., None], stencil: Stencil, cost: float, threads: int, *arrays: object
 ) -> None:
+    """Call a kernel that costs `cost` cycles per tap for all targets, with room for its taps."""
     n_taps = stencil.weights.shape[1]
 
     def task(span: slice) -> None:
@@ -100,7 +101,7 @@ def neighborhood_sums(values: Floats, passes: Sequence[Stencil], threads: int) -
     """Return ``sum_k h_jk values_k`` for each unit j. The width must be whole spans."""
     for stencil in passes:
         sums = aligned((stencil.n_targets, values.shape[1]), np.float64)
-        _apply(kernels.smooth, stencil, values.shape[1] / 6, threads, values, sums)
+        run_stencil(kernels.smooth, stencil, values.shape[1] / 6, threads, values, sums)
         values = sums
     return values
 
@@ -113,6 +114,6 @@ def neighborhood_spread(codebook: Floats, passes: Sequence[Stencil], threads: in
     for stencil in passes:
         shape = stencil.n_targets, width
         merged = Spread(np.empty(shape[0]), aligned(shape, np.float64), aligned(shape, np.float64))
-        _apply(kernels.pool_prototypes, stencil, width, threads, codebook, sets, merged)
+        run_stencil(kernels.pool_prototypes, stencil, width, threads, codebook, sets, merged)
         sets = merged
     return sets

@@ -108,15 +108,27 @@ def accumulate(
             start = stop
 
 
+@inline
+def _merge_unit(moments: Array, unit: int, other: Array, other_unit: int) -> None:
+    for feature in range(0, moments.shape[2], CHUNK):
+        added = (
+            load(other, (other_unit, WEIGHT, feature), CHUNK),
+            load(other, (other_unit, ANCHOR, feature), CHUNK),
+            load(other, (other_unit, OFFSET, feature), CHUNK),
+            load(other, (other_unit, SCATTER, feature), CHUNK),
+        )
+        _absorb(moments, unit, feature, added)
+
+
 @kernel
 def merge(start: int, stop: int, moments: Array, other: Array) -> None:
     """Add `other` to `moments`, for a range of units."""
     for unit in range(start, stop):
-        for feature in range(0, moments.shape[2], CHUNK):
-            added = (
-                load(other, (unit, WEIGHT, feature), CHUNK),
-                load(other, (unit, ANCHOR, feature), CHUNK),
-                load(other, (unit, OFFSET, feature), CHUNK),
-                load(other, (unit, SCATTER, feature), CHUNK),
-            )
-            _absorb(moments, unit, feature, added)
+        _merge_unit(moments, unit, other, unit)
+
+
+@kernel
+def merge_units(whole: Array, moments: Array) -> None:
+    """Add all units of `moments` to the one unit of `whole`."""
+    for unit in range(len(moments)):
+        _merge_unit(whole, 0, moments, unit)

@@ -6,6 +6,7 @@ figure or enough axes, and returns the figure. Without ``ax`` each makes a new p
 
 from fastsom.plot.charts import compare, features, history, sweep
 from fastsom.plot.maps import components, decomposition, hits, u_matrix, units
+from fastsom.plot.marks import findings
 from fastsom.plot.space import mesh
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "components",
     "decomposition",
     "features",
+    "findings",
     "history",
     "hits",
     "mesh",

@@ -15,7 +15,7 @@ from fastsom.runtime.arrays import Floats, aligned, frozen, padded, round_up
 # That repays their bookkeeping from this many features, and this many values in the codebook.
 _MIN_BLOCK_FEATURES, _MIN_BLOCK_VALUES = 40, 2**15
 # A longer block has more bookkeeping per step, and fewer hand-overs between the threads.
-_SHORT_BLOCK, _LONG_BLOCK, _LONG_BLOCK_FEATURES = 24, 48, 256
+_SHORT_BLOCK, _LONG_BLOCK, _LONG_BLOCK_FEATURES = 24, 48, 100
 _VALUES_AT_ONCE = 2**19
 
 

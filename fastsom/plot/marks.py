@@ -1,0 +1,47 @@
+"""A diagnosis, drawn on the map."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fastsom import quality
+from fastsom.diagnosis.finding import Finding
+from fastsom.model import Map
+from fastsom.plot import canvas
+from fastsom.plot.cells import centers
+from fastsom.plot.maps import units
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MARKS = {
+    "fold": ("^", canvas.GREEN),
+    "twist": ("X", canvas.VERMILION),
+    "misplaced": ("o", canvas.ORANGE),
+    "outlier": ("s", canvas.PURPLE),
+}
+
+
+def findings(som: Map, found: Iterable[Finding], *, ax: Any = None) -> "Axes":
+    """Mark the units of each finding from `diagnose` on the map's U-matrix."""
+    found, points = list(found), centers(som.grid)
+    title = "Findings on the U-matrix" if found else "U-matrix: no findings"
+    axes = units(som, quality.u_matrix(som), ax=ax, title=title, cmap="Blues")
+    size = float(np.clip(12_000 / som.grid.n_units, 12, 110))
+    for kind, (marker, color) in _MARKS.items():
+        marked = [unit for finding in found if finding.kind == kind for unit in finding.units]
+        if marked:
+            style = {"marker": marker, "color": color, "edgecolors": "black", "linewidths": 0.5}
+            axes.scatter(*points[marked].T, size, label=kind, zorder=3, **style)  # type: ignore[arg-type]
+    if any(finding.units for finding in found):
+        axes.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=1.6,
+            ncols=4,
+            frameon=False,
+            columnspacing=0.6,
+            handletextpad=0.1,
+        )
+    return axes
