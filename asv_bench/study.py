@@ -41,6 +41,8 @@ TUNING = {
     "5 clusters, 8-D": lambda rng, n: blobs(rng, n, 5, 8),
     "6 clusters, 2-D": lambda rng, n: blobs(rng, n, 6, 2),
     "wine": lambda rng, n: real(datasets.load_wine),
+    "wine, unscaled": lambda rng, n: datasets.load_wine().data,
+    "one wide feature": lambda rng, n: rng.normal(size=(n, 4)) * [1, 1, 10 ** rng.uniform(1, 3), 1],
     "iris": lambda rng, n: datasets.load_iris().data,
 }
 HELD_OUT = {

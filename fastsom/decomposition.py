@@ -123,10 +123,17 @@ class Decomposition(Distortion):
     def relative(self) -> Shares:
         """The terms per sample with H_j = 1, as fractions of the data's total variance.
 
-        Unlike the totals, these compare across scales and numbers of samples.
+        Unlike the totals, these compare across scales and numbers of samples. For that, a unit's
+        variance is taken over ``N_j - 1``, and what this adds is taken out of the bias, where the
+        chance error of a centroid of few samples shows up.
         """
-        whole = self.data_scatter.sum()
-        sums = ((term.per_unit / self.neighborhood_size).sum() for term in self.terms.values())
+        variance, bias, spread = (t.per_unit / self.neighborhood_size for t in self.terms.values())
+        enough = self.hits >= 2
+        chance = min((variance[enough] / (self.hits[enough] - 1)).sum(), bias.sum())
+        sums, whole = (
+            (variance.sum() + chance, bias.sum() - chance, spread.sum()),
+            self.data_scatter.sum(),
+        )
         return Shares(*(float(amount / whole) if whole else 0.0 for amount in sums))
 
     def to_frame(self, by: str = "unit") -> "pd.DataFrame":
@@ -226,9 +233,7 @@ def decompose(
         neighborhood_variance=variance,
         hits=stats.hits,
         neighborhood_size=frozen(np.ones(n_units) if normalize else spread.weight),
-        data_scatter=frozen(
-            np.where(prototypes.weights > 0, stats.total_scatter, 0) * prototypes.weights
-        ),
+        data_scatter=frozen(stats.total_scatter),
         som=som,
         radius=radius,
         neighborhood=neighborhood,

@@ -191,3 +191,22 @@ def topographic_counts(som, X, k):
         grid_steps(som.grid),
     )
     return np.sum((links == 1) & (steps > k) if k > 0 else (steps == 1) & (links > -k))
+
+
+def local_planes(som):
+    """Weighted least squares around each unit of a sheet: (residual, stretch, bend) by feature."""
+    h, points = (
+        neighborhood(som.grid, "epanechnikov", 2.5),
+        som.codebook * feature_weights(som) ** 0.5,
+    )
+    result = np.zeros((3, *points.shape))
+    for j, weights in enumerate(h - np.eye(len(h))):
+        design = np.column_stack([np.ones(len(h)), som.grid.positions - som.grid.positions[j]])
+        root = np.sqrt(weights)[:, None]
+        plane = design @ np.linalg.lstsq(design * root, points * root)[0]
+        mean = np.average(points, axis=0, weights=weights)
+        spreads = [
+            np.average(v**2, axis=0, weights=weights) for v in (plane - mean, points - plane)
+        ]
+        result[:, j] = points[j] - plane[j], *spreads
+    return result

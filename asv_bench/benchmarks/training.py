@@ -22,3 +22,14 @@ class Batch(OnTrainedMap):
 
     def peakmem_train(self, size):
         self.time_train(size)
+
+
+@with_peak_memory
+class Online(OnTrainedMap):
+    def time_train_online(self, _):
+        fastsom.train_online(self.X[:10_000], epochs=1, init=self.som)
+
+
+class Selection(OnTrainedMap):
+    def time_radius_sweep(self, _):
+        fastsom.radius_sweep(self.X, self.som.grid, radii=[1, 2], repeats=2, epochs=4)

@@ -67,10 +67,14 @@ class VoronoiStats:
 
     @property
     def total_scatter(self) -> Floats:
-        """Per feature, the weighted sum of squared deviations of all samples from their mean."""
+        """Per feature, the weighted sum of squared deviations of all samples from their mean.
+
+        Unlike `scatter`, it includes the feature weights.
+        """
         whole = np.zeros((1, *self.moments.shape[1:]))
         voronoi.merge_units(whole, self.moments)
-        return whole[0, voronoi.SCATTER, : self.prototypes.codebook.shape[1]]
+        weights = self.prototypes.weights
+        return np.where(weights > 0, whole[0, voronoi.SCATTER, : len(weights)], 0) * weights
 
     def __add__(self, other: "VoronoiStats") -> "VoronoiStats":
         if not isinstance(other, VoronoiStats):

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom import faults, model
-from fastsom.decomposition import decompose
-from fastsom.diagnosis import samples, shape
+from fastsom.data.table import require_observed
+from fastsom.diagnosis import shape
+from fastsom.diagnosis.dominance import find_dominant_feature
 from fastsom.diagnosis.finding import Finding
-from fastsom.diagnosis.folds import Fold, find_fold
+from fastsom.diagnosis.folds import Fold, excess_dimensions, find_fold
 from fastsom.diagnosis.misplaced import Misplaced, find_strays, find_swaps
+from fastsom.diagnosis.outliers import find_outliers
 from fastsom.diagnosis.twists import Twist, find_twists
 from fastsom.model import Map
 from fastsom.passes import dense
@@ -39,12 +41,16 @@ def find_disorder(som: Map, threads: int) -> Disorder:
     def in_given_map(fault: Misplaced) -> Finding:
         return fault._replace(units=tuple(sorted(order[list(fault.units)].tolist()))).finding(som)
 
+    def counts(twist: Twist) -> bool:
+        """Pass over the bow ties that a sheet cannot avoid if its data lie along a line."""
+        return twist.is_sharp or excess_dimensions(som, 2, threads) >= 0
+
     for _ in range(_MAX_ROUNDS):
         step, swaps = np.arange(grid.n_units), []
-        twists: list[Twist] = find_twists(grid, points)
+        twists: list[Twist] = find_twists(grid, points, counts)
         if not twists:
             local = shape.fit(grid, points, threads)
-            swaps = find_swaps(points, local)
+            swaps = find_swaps(grid, points, local)
         if not twists and not swaps:
             strays = find_strays(grid, local)
             break
@@ -65,7 +71,14 @@ def find_disorder(som: Map, threads: int) -> Disorder:
     fold: Fold | None = find_fold(som, points, threads)
     if fold:
         findings.append(fold._replace(units=np.sort(order[fold.units])).finding(som))
-    return Disorder(findings, order, strays, is_smooth or bool(fold and fold.is_needless))
+    return Disorder(findings, order, strays, is_smooth or bool(fold and fold.is_needless(som)))
+
+
+def _explains(outlier: Finding, other: Finding) -> bool:
+    """Tell whether a finding only follows from an outlier, which drags a unit and its feature."""
+    if other.kind == "dominant_feature":
+        return other.features == outlier.features and outlier.severity > 0.5
+    return other.units == outlier.units
 
 
 def diagnose(
@@ -99,10 +112,8 @@ def diagnose(
     found = dense.nearest(model.planner(som, 1, threads), table, threads, measure=False)
     winners = found.units[:, 0]
     stats = dense.assigned(model.prototypes(som), table, winners, found.has_gaps, threads)
-    d = decompose(som, stats, n_jobs=threads)
-    findings = [
-        *find_disorder(som, threads).findings,
-        *samples.find_outliers(som, table, winners, stats),
-        *samples.find_dominant_feature(d),
-    ]
+    require_observed(stats.hits.sum())
+    outliers = find_outliers(som, table, winners, stats)
+    others = [*find_disorder(som, threads).findings, *find_dominant_feature(som, stats, threads)]
+    findings = outliers + [each for each in others if not any(_explains(o, each) for o in outliers)]
     return sorted(findings, key=lambda finding: -finding.severity)

@@ -10,12 +10,13 @@ from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.subspace import leading_subspace
 
-# A unit is on a crease if the map turns by more than 120 degrees between its two neighbours.
-_TURNED = -0.5
+# A unit is on a crease if the map turns by more than 120 degrees within two units of it.
+_TURNED, _SPAN = -0.5, 2
 # A crease across a sheet has at least this many units, and this share of its shorter side.
 _MIN_UNITS, _MIN_SHARE_OF_SIDE = 3, 0.3
-# A map is flat if as many directions as it has axes hold this share of its variance.
+# The prototypes fill as many dimensions as it takes to hold this share of their variance.
 _FLAT = 0.98
+_FEW_FEATURES = 16
 
 
 class Fold(NamedTuple):
@@ -23,7 +24,11 @@ class Fold(NamedTuple):
 
     units: Indices
     per_feature: Floats
-    is_needless: bool  #: the data have no more dimensions than the map
+    excess: int  #: the sign of the data's dimensions minus the map's
+
+    def is_needless(self, som: Map) -> bool:
+        """Tell whether a map without the fold could fit the data."""
+        return self.excess == 0 and som.grid.topology == "sheet"
 
     def finding(self, som: Map) -> Finding:
         """Describe it."""
@@ -33,18 +38,27 @@ class Fold(NamedTuple):
             f"mainly in {name_features(som, features)}. "
         )
         share = len(self.units) / som.grid.n_units
-        if self.is_needless:
+        if self.is_needless(som):
             message += "The data are flat enough to do without that; train from a larger radius."
+        elif self.excess < 0:
+            message += "That is normal, because the data have fewer dimensions than the map."
         elif som.grid.topology != "sheet":
             message += "That is normal for a map whose edges are joined, unless the data loop too."
         else:
             message += "That is normal, because the data have more dimensions than the map."
-        severity = share**0.5 if self.is_needless else share / 10
+        severity = share**0.5 if self.is_needless(som) else share / 10
         return Finding("fold", tuple(self.units.tolist()), features, severity, message)
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.einsum("...f,...f->...", a, b))
+
+
+def _tangent(sheet: Floats, axis: int) -> Floats:
+    """Return the step from each unit's one neighbour along an axis to the other, or to itself."""
+    last = sheet.shape[axis] - 1
+    before, after = np.minimum(np.maximum(np.add.outer([-1, 1], range(last + 1)), 0), last)
+    return np.asarray(sheet.take(after, axis) - sheet.take(before, axis))
 
 
 def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
@@ -53,7 +67,7 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
     if som.grid.graph or not sides:
         return None
     sheet = points.reshape(*sides, -1)
-    tangents = [np.gradient(sheet, axis=axis) for axis in range(len(sides))]
+    tangents = [_tangent(sheet, axis) for axis in range(len(sides))]
     # On a sheet, the inner product of two parallelograms is a determinant (Binet-Cauchy).
     is_sheet = len(sides) == 2 and som.n_features > 1
     if is_sheet:
@@ -61,7 +75,9 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
         areas = np.sqrt(np.maximum(_dot(u, u) * _dot(v, v) - _dot(u, v) ** 2, 0))
     on_crease, per_feature = np.zeros(sides, bool), np.zeros(points.shape[1])
     for axis, tangent in enumerate(tangents):
-        a, at, b = ((slice(None),) * axis + (part,) for part in np.s_[:-2, 1:-1, 2:])
+        span = _SPAN if sides[axis] > 3 * _SPAN else 1
+        parts = np.s_[: -2 * span, span:-span, 2 * span :]
+        a, at, b = ((slice(None),) * axis + (part,) for part in parts)
         if is_sheet:
             overlap = _dot(u[a], u[b]) * _dot(v[a], v[b]) - _dot(u[a], v[b]) * _dot(v[a], u[b])
             sizes = areas
@@ -69,17 +85,21 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
             overlap, sizes = _dot(tangent[a], tangent[b]), np.sqrt(_dot(tangent, tangent))
         turned = overlap < _TURNED * sizes[a] * sizes[b] - (1e-3 * sizes.mean()) ** 2
         on_crease[at] |= turned
-        per_feature += sum(((t[a][turned] - t[b][turned]) ** 2).sum(axis=0) for t in tangents)
+        for each in tangents if turned.any() else []:
+            per_feature += ((each[a][turned] - each[b][turned]) ** 2).sum(axis=0)
     units = np.flatnonzero(on_crease)
     if len(units) < (max(_MIN_UNITS, _MIN_SHARE_OF_SIDE * min(sides)) if len(sides) > 1 else 1):
         return None
-    is_needless = som.grid.topology == "sheet" and _is_flat(som, len(sides), threads)
-    return Fold(units, per_feature, is_needless)
+    return Fold(units, per_feature, excess_dimensions(som, len(sides), threads))
 
 
-def _is_flat(som: Map, n_axes: int, threads: int) -> bool:
-    if np.count_nonzero(model.prototypes(som).weights) <= n_axes:
-        return True
+def excess_dimensions(som: Map, n_axes: int, threads: int) -> int:
+    """Return -1, 0 or 1 if the prototypes fill fewer dimensions than the map, as many, or more."""
     framed = model.planner(som, 1, threads).framed
-    along = leading_subspace(framed, min(n_axes + 2, som.grid.n_units), threads).coordinates
-    return bool((along[:, :n_axes] ** 2).sum() >= _FLAT * framed.lengths.sum())
+    if som.n_features <= _FEW_FEATURES:
+        variances = np.linalg.eigvalsh(np.einsum("uf,ug->fg", framed.points, framed.points))[::-1]
+    else:
+        along = leading_subspace(framed, min(n_axes + 2, som.grid.n_units), threads).coordinates
+        variances = (along**2).sum(axis=0)
+    filled = np.searchsorted(variances.cumsum(), _FLAT * framed.lengths.sum()) + 1
+    return int(np.sign(filled - n_axes))

@@ -4,6 +4,7 @@ The paper's neighbourhood variance is taken about a local mean. At a border all 
 one side, so the mean is off and even a perfect map looks strained. A local plane has no such bias.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,7 +51,7 @@ class LocalShape:
         """Bend over stretch plus bend: 0 on a flat sheet, and high along a twist or a fold."""
         return self._per_variance(self.bend.sum(axis=1))
 
-    @property
+    @functools.cached_property
     def misfit(self) -> Floats:
         """The squared residual over stretch plus bend: well above 1 for a misplaced unit."""
         return self._per_variance(np.einsum("uf,uf->u", self.residual, self.residual))
@@ -79,8 +80,14 @@ def weighted_points(som: Map) -> Floats:
     return np.asarray((codebook - codebook[0]) * np.sqrt(model.prototypes(som).weights))
 
 
-def fit(grid: Grid, points: Floats, threads: int) -> LocalShape:
-    """Fit the planes to `points`."""
+def quantile(values: Floats, share: float) -> float:
+    """Return the value that this share of the values do not exceed, without interpolating."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
+
+
+@functools.lru_cache(maxsize=1)
+def _surroundings(grid: Grid) -> tuple[Stencil, tuple[Floats, Floats]]:
+    """Return the stencil of a plane, and the units' positions with their periods."""
     positions, periods = np.zeros((grid.n_units, MAX_AXES)), np.zeros(MAX_AXES)
     if grid.positions is not None and not grid.graph:
         n_axes = len(grid.shape)
@@ -88,14 +95,19 @@ def fit(grid: Grid, points: Floats, threads: int) -> LocalShape:
         periods[:n_axes] = np.multiply(grid.shape, grid.wraps)[::-1]
         if grid.lattice == "hex":
             periods[1] *= np.sqrt(0.75)
+    return stencils(grid, "epanechnikov", REACH)[0], (positions, periods)
+
+
+def fit(grid: Grid, points: Floats, threads: int) -> LocalShape:
+    """Fit the planes to `points`."""
+    stencil, places = _surroundings(grid)
     chunks = padded(points, (1, CHUNK))
     planes = Planes(*aligned((3, *chunks.shape), np.float64))
 
     def task(start: int, stop: int, stencil: Stencil, taps: tuple[Floats, Floats]) -> None:
         axes = np.empty((MAX_AXES, len(taps[0]) + 1))
-        fit_planes(start, stop, stencil, taps, (positions, periods), chunks, planes, axes)
+        fit_planes(start, stop, stencil, taps, places, chunks, planes, axes)
 
-    (stencil,) = stencils(grid, "epanechnikov", REACH)
     run_stencil(task, stencil, 30 + chunks.shape[1], threads)
     expected, stretch, bend = (array[:, : points.shape[1]] for array in planes)
     return LocalShape(stretch, bend, points - expected)

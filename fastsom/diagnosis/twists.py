@@ -5,11 +5,13 @@ their squared distance by the dot product of those two directions, so where it i
 would be smoother mirrored. Columns are treated alike.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from fastsom.diagnosis.finding import Finding, leading_features, name_features
+from fastsom.diagnosis.shape import quantile
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats
@@ -45,12 +47,13 @@ class Twist(NamedTuple):
         return Finding("twist", tuple(units.tolist()), features, self.opposition, message)
 
 
-def find_twists(grid: Grid, points: Floats) -> list[Twist]:
-    """Return the seams across the rows or, if there are none, across the columns."""
+def find_twists(grid: Grid, points: Floats, counts: Callable[[Twist], bool]) -> list[Twist]:
+    """Return the seams that count across the rows or, if there are none, across the columns."""
     if len(grid.shape) != 2 or min(grid.shape) < 2:
         return []
     sheet = grid.reshape(points)
-    return _seams(sheet, 0) or _seams(sheet.swapaxes(0, 1), 1)
+    across_rows = list(filter(counts, _seams(sheet, 0)))
+    return across_rows or list(filter(counts, _seams(sheet.swapaxes(0, 1), 1)))
 
 
 def _seams(lines: Floats, axis: int) -> list[Twist]:
@@ -58,8 +61,10 @@ def _seams(lines: Floats, axis: int) -> list[Twist]:
     directions = lines[:, :half] - lines[:, : -half - 1 : -1]
     widths = np.sqrt(np.einsum("lcf,lcf->l", directions, directions))
     overlaps = np.einsum("lcf,lcf->l", directions[1:], directions[:-1])
-    pairs = [(i, i + 1) for i in np.flatnonzero(overlaps < _OPPOSED * widths[1:] * widths[:-1])]
-    for knot in np.flatnonzero((widths[1:-1] < widths[:-2]) & (widths[1:-1] <= widths[2:])) + 1:
+    is_opposed = overlaps < _OPPOSED * widths[1:] * widths[:-1]
+    pairs = [(i, i + 1) for i in np.flatnonzero(is_opposed).tolist()]
+    is_narrowest = (widths[1:-1] < widths[:-2]) & (widths[1:-1] <= widths[2:])
+    for knot in (np.flatnonzero(is_narrowest) + 1).tolist():
         before, after = max(knot - _BOW_TIE_REACH, 0), min(knot + _BOW_TIE_REACH, len(lines) - 1)
         if widths[knot] < _BOW_TIE_KNOT * min(widths[before], widths[after]):
             pairs.append((before, after))
@@ -67,21 +72,21 @@ def _seams(lines: Floats, axis: int) -> list[Twist]:
         return []
 
     steps = lines[1:] - lines[:-1]
-    usual = np.quantile(np.einsum("lcf,lcf->l", steps, steps), 0.25, method="lower")
+    usual = quantile(np.einsum("lcf,lcf->l", steps, steps), 0.25)
     twists: list[Twist] = []
     for before, after in pairs:
         per_feature = -(directions[before] * directions[after]).sum(axis=0)
-        gain, is_sharp = 2 * per_feature.sum(), after == before + 1
-        opposition = min(gain / 2 / (widths[before] * widths[after]), 1.0)
-        is_known = any(before < twist.start <= after for twist in twists)
+        opposition = min(float(per_feature.sum() / (widths[before] * widths[after])), 1.0)
+        is_wide = widths[[before, after]].min() > _BOW_TIE_KNOT * quantile(widths, 0.5)
+        is_sharp = bool(after == before + 1 and is_wide)
         if (
-            gain > _MIN_GAIN * usual
-            and not is_known
-            and (is_sharp or -opposition < _BOW_TIE_OPPOSED)
+            2 * per_feature.sum() <= _MIN_GAIN * usual
+            or any(before < twist.start <= after for twist in twists)
+            or (after > before + 1 and -opposition > _BOW_TIE_OPPOSED)
         ):
-            across = directions[before] / widths[before] - directions[after] / widths[after]
-            sides = np.einsum("lcf,cf->l", directions[before : after + 1], across)
-            start = int(before + np.argmax(sides < 0))
-            is_sharp = is_sharp and min(widths[[before, after]]) > _BOW_TIE_KNOT * np.median(widths)
-            twists.append(Twist(axis, start, float(opposition), per_feature, bool(is_sharp)))
+            continue
+        across = directions[before] / widths[before] - directions[after] / widths[after]
+        sides = np.einsum("lcf,cf->l", directions[before : after + 1], across)
+        start = int(before + np.argmax(sides < 0))
+        twists.append(Twist(axis, start, opposition, per_feature, is_sharp))
     return twists

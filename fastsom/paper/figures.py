@@ -16,19 +16,20 @@ def _blank(width: float, height: float) -> Any:
     return require("matplotlib.figure").Figure((width, height), layout="constrained")
 
 
+def _stiffness(name: str, shape: tuple[int, ...], dimensions: list[int], repeats: int) -> Any:
+    figure = _blank(5 * len(dimensions), 3.6)
+    for axes, d in zip(
+        figure.subplots(1, len(dimensions), squeeze=False)[0], dimensions, strict=True
+    ):
+        plot.sweep(experiments.stiffness(shape, d, repeats), ax=axes)
+        axes.set_title(f"{name}, {d}-D data")
+    return figure
+
+
 def figures(repeats: int) -> Iterator["Figure"]:
     """Run the experiments, and yield Figs. 1 to 7 in turn."""
-    for cases in [
-        [("Chain of 100 units", experiments.CHAIN, 2)],
-        [("10 × 10 map", experiments.SHEET, 2), ("10 × 10 map", experiments.SHEET, 5)],
-    ]:
-        figure = _blank(5 * len(cases), 3.6)
-        for axes, (name, shape, n_features) in zip(
-            figure.subplots(1, len(cases), squeeze=False)[0], cases, strict=True
-        ):
-            plot.sweep(experiments.stiffness(shape, n_features, repeats), ax=axes)
-            axes.set_title(f"{name}, {n_features}-D data")
-        yield figure
+    yield _stiffness("Chain of 100 units", experiments.CHAIN, [2], repeats)
+    yield _stiffness("10 × 10 map", experiments.SHEET, [2, 5], repeats)
 
     figure, (X, d) = _blank(7.5, 7.5), experiments.stiff_chain()
     for axes, part, title in zip(

@@ -62,8 +62,8 @@ def draw_cells(ax: Any, grid: Grid, values: Floats, cmap: Any, **style: Any) -> 
         cells.set_clim(*limits)
         ax.add_collection(cells, autolim=False)
     else:
-        image = np.ma.masked_all((int(height) + 1, int(width) + 1))
-        image[tuple(points.T[::-1].astype(int))] = shown
+        image = np.full((int(height) + 1, int(width) + 1), np.nan)
+        image[tuple(points.T[::-1].astype(int))] = values
         cells = ax.imshow(image, interpolation="nearest", origin="upper", **style)
         for plane in range(1, grid.shape[0] if len(grid.shape) == 3 else 0):
             gap = plane * (grid.shape[2] + 1) - 1

@@ -32,8 +32,14 @@ def findings(som: Map, found: Iterable[Finding], *, ax: Any = None) -> "Axes":
     for kind, (marker, color) in _MARKS.items():
         marked = [unit for finding in found if finding.kind == kind for unit in finding.units]
         if marked:
-            style = {"marker": marker, "color": color, "edgecolors": "black", "linewidths": 0.5}
-            axes.scatter(*points[marked].T, size, label=kind, zorder=3, **style)  # type: ignore[arg-type]
+            style: dict[str, Any] = {
+                "marker": marker,
+                "color": color,
+                "edgecolors": "black",
+                "linewidths": 0.5,
+            }
+            x, y = points[marked].T
+            axes.scatter(x, y, size, label=kind, zorder=3, **style)
     if any(finding.units for finding in found):
         axes.legend(
             loc="upper center",

@@ -59,7 +59,15 @@ def mesh(
     axes.plot(*segments.T, color="0.15", linewidth=min(30 / np.sqrt(n_units), 0.8))
     if sizes is not None:
         areas *= min(60_000 / n_units, 450) / (areas.max() or 1)
-        axes.scatter(*points.T, areas, color=canvas.VERMILION, alpha=0.5, linewidths=0, zorder=3)
+        axes.scatter(
+            points[:, 0],
+            points[:, 1],
+            areas,
+            color=canvas.VERMILION,
+            alpha=0.5,
+            linewidths=0,
+            zorder=3,
+        )
     axes.set_xlabel(model.feature_label(som, pair[0]), **canvas.PLAIN_TEXT)
     axes.set_ylabel(model.feature_label(som, pair[1]), **canvas.PLAIN_TEXT)
     axes.set_title(title, **canvas.PLAIN_TEXT)

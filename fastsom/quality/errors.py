@@ -185,6 +185,5 @@ class _Sums:
         return (self.distance + self.path) / self.weight
 
     def explained(self) -> float:
-        weights = model.prototypes(self.som).weights
-        scatter = float((self.whole.scatter * weights).sum()) if self.whole else 0.0
+        scatter = float(self.whole.total_scatter.sum()) if self.whole else 0.0
         return 1 - self.squared / scatter if scatter else float(self.squared == 0)
