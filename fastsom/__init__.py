@@ -1,6 +1,10 @@
 """Fast, exact self-organizing maps, and the decomposition of their distortion."""
 
-from fastsom import faults, plot, quality
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from fastsom import faults, plot, quality, sompak
+from fastsom.clustering import cluster_units
 from fastsom.data.stats import VoronoiStats
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.diagnosis.diagnose import diagnose
@@ -14,6 +18,12 @@ from fastsom.model import Map
 from fastsom.selection import History, Sweep, radius_sweep
 from fastsom.training.batch import batch_step, train
 from fastsom.training.online import train_online
+from fastsom.units import impute, label_counts, unit_means
+
+if TYPE_CHECKING:
+    from fastsom.estimators import SOM as SOM
+    from fastsom.estimators import SOMClassifier as SOMClassifier
+    from fastsom.estimators import SOMRegressor as SOMRegressor
 
 __version__ = "0.1.0"
 
@@ -26,9 +36,12 @@ __all__ = [
     "Sweep",
     "VoronoiStats",
     "batch_step",
+    "cluster_units",
     "decompose",
     "diagnose",
     "faults",
+    "impute",
+    "label_counts",
     "load",
     "local_shape",
     "plot",
@@ -37,6 +50,15 @@ __all__ = [
     "repair",
     "report",
     "save",
+    "sompak",
     "train",
     "train_online",
+    "unit_means",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the estimators on first use, since importing scikit-learn takes a second."""
+    if name in ("SOM", "SOMClassifier", "SOMRegressor"):
+        return getattr(importlib.import_module("fastsom.estimators"), name)
+    raise AttributeError(f"module 'fastsom' has no attribute {name!r}")

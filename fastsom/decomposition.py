@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from fastsom import model
 from fastsom.data import checks
 from fastsom.data.stats import VoronoiStats
-from fastsom.data.table import require_observed
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.geometry.smoothing import neighborhood_spread, stencils
 from fastsom.kernels.terms import distortion_terms
@@ -212,13 +211,7 @@ def decompose(
     prototypes, threads = model.prototypes(som), pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
-    if not isinstance(X, VoronoiStats):
-        stats = som.voronoi(X, sample_weight, n_jobs=threads)
-    elif sample_weight is None:
-        stats = model.own_stats(som, X)
-    else:
-        raise ValueError("statistics already hold their weights; pass sample_weight to som.voronoi")
-    require_observed(stats.hits.sum())
+    stats = model.stats_of(som, X, sample_weight, threads)
 
     spread = neighborhood_spread(som.codebook, stencils(som.grid, neighborhood, radius), threads)
     n_units, n_features = som.codebook.shape

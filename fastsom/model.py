@@ -7,20 +7,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsom import passes
 from fastsom.data import checks
-from fastsom.data.prototypes import Prototypes
+from fastsom.data.intake import as_table
+from fastsom.data.prototypes import METRICS, Prototypes, directions
 from fastsom.data.stats import VoronoiStats
-from fastsom.data.table import Table, as_table
+from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
 from fastsom.kernels.screen import NO_UNIT
-from fastsom.passes import dense
+from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
+from fastsom.search import costs
+from fastsom.search.direct import Points
 from fastsom.search.planner import Planner
 
-METRICS = ("euclidean",)
 _KEPT_PLANNERS = 2
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -37,12 +42,17 @@ class Map:
     radius : float, optional
         The neighbourhood's radius, in units. The default is 1, and 2 for "epanechnikov".
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}
-    metric : {"euclidean"}
+    metric : {"euclidean", "cosine", "manhattan", "chebyshev"}
+        It picks the winners and gives the distances; the decomposition stays in squared Euclidean
+        terms. Under "cosine", prototypes and rows are scaled to length 1, the distance is
+        ``1 - cos``, and a row of zeros has no winner.
     feature_weights : array-like of shape (n_features,), optional
-        The squared distance is ``sum(feature_weights * (x - m) ** 2)``, over the features that the
-        sample has.
+        Each feature is scaled by the root of its weight. A distance covers only the features that
+        the sample has.
     feature_names : sequence of str, optional
         The columns of a data frame are matched to these by name.
+    unit_labels : sequence of sequences of str, optional
+        Any number of labels for each unit, as SOM_PAK files have them.
 
     Examples
     --------
@@ -58,6 +68,7 @@ class Map:
     metric: str
     feature_weights: Floats | None
     feature_names: tuple[str, ...] | None
+    unit_labels: tuple[tuple[str, ...], ...] | None
 
     def __init__(
         self,
@@ -68,6 +79,7 @@ class Map:
         metric: str = "euclidean",
         feature_weights: ArrayLike | None = None,
         feature_names: Iterable[str] | None = None,
+        unit_labels: Iterable[Iterable[str]] | None = None,
     ) -> None:
         grid = Grid.of(grid)
         values = checks.finite_array(codebook, "codebook")
@@ -92,11 +104,19 @@ class Map:
             feature_names=feature_names,
         )
         radius = default_radius(neighborhood) if radius is None else radius
-        self._move(values.reshape(-1, n_features), checks.non_negative(radius, "radius"))
+        values = values.reshape(-1, n_features)
+        if self.metric == "cosine":
+            values = frozen(directions(values, self.feature_weights))
+            for unit in np.flatnonzero(np.isnan(values[:, 0]))[:1]:
+                raise ValueError(f"the prototype of unit {unit} is zero, and so has no cosine")
+        self._move(values, checks.non_negative(radius, "radius"))
+        if unit_labels is not None:
+            vars(self)["unit_labels"] = checks.label_lists(unit_labels, grid.n_units)
 
     def _move(self, codebook: Floats, radius: float) -> None:
-        prototypes = Prototypes(codebook, self.feature_weights)
-        vars(self).update(codebook=codebook, radius=radius, _prototypes=prototypes, _planners={})
+        prototypes = Prototypes(codebook, self.feature_weights, self.metric)
+        vars(self).update(codebook=codebook, radius=radius, unit_labels=None)
+        vars(self).update(_prototypes=prototypes, _planners={})
 
     @property
     def n_features(self) -> int:
@@ -130,8 +150,23 @@ class Map:
         (array([[1, 0]]), array([[4., 5.]]))
         """
         k, threads = checks.integer(k, "k", 1, self.grid.n_units), thread_count(n_jobs)
-        found = dense.nearest(planner(self, k, threads), table(self, X), threads)
+        found = passes.nearest(planner(self, k, threads), table(self, X), threads)
         return found.units, found.distances
+
+    def distances(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+        """Return the (n_samples, n_units) distances to all units; NaN if nothing is observed."""
+        checked, threads, like = table(self, X), thread_count(n_jobs), prototypes(self)
+        require_memory(8 * checked.n_rows * self.grid.n_units, "the distances to all units")
+        unobserved = winners(self, checked, threads) == NO_UNIT  # this also checks the values
+        points, out = Points(self.codebook, like), np.empty((checked.n_rows, self.grid.n_units))
+
+        def task(rows: slice) -> None:
+            out[rows] = like.finish(points.sums(checked.read(rows)))
+
+        cycles = costs.direct(*self.codebook.shape)
+        pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
+        out[unobserved] = np.nan
+        return out
 
     def project(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Return the grid position of each sample's winner, or NaN if it has none."""
@@ -148,7 +183,7 @@ class Map:
     ) -> VoronoiStats:
         """Return the statistics of the samples that each unit wins, from one pass over them."""
         threads = thread_count(n_jobs)
-        return dense.voronoi(planner(self, 1, threads), table(self, X, sample_weight), threads)
+        return passes.voronoi(planner(self, 1, threads), table(self, X, sample_weight), threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Map, tuple(getattr(self, field.name) for field in fields(self))
@@ -177,13 +212,19 @@ def planner(som: Map, k: int, threads: int) -> Planner:
 
 
 def table(som: Map, X: Any, sample_weight: ArrayLike | None = None) -> Table:
+    """Check data against a map's features, and prepare them for its metric."""
+    checked = matched(som, X, sample_weight)
+    return checked.as_directions(som.feature_weights) if som.metric == "cosine" else checked
+
+
+def matched(som: Map, X: Any, sample_weight: ArrayLike | None = None) -> Table:
     """Check data against a map's features."""
     return as_table(X, sample_weight).matched(prototypes(som).codebook.shape[1], som.feature_names)
 
 
 def winners(som: Map, checked: Table, threads: int) -> Indices:
     """Return the winners of checked data."""
-    return dense.nearest(planner(som, 1, threads), checked, threads, measure=False).units[:, 0]
+    return passes.nearest(planner(som, 1, threads), checked, threads, measure=False).units[:, 0]
 
 
 def own_stats(som: Map, stats: VoronoiStats) -> VoronoiStats:
@@ -198,10 +239,25 @@ def own_stats(som: Map, stats: VoronoiStats) -> VoronoiStats:
     return stats
 
 
+def stats_of(
+    som: Map, X: ArrayLike | VoronoiStats, sample_weight: ArrayLike | None, n_jobs: int | None
+) -> VoronoiStats:
+    """Return the statistics that were given, or gather them from data. Some sample must count."""
+    if not isinstance(X, VoronoiStats):
+        X = som.voronoi(X, sample_weight, n_jobs=n_jobs)
+    elif sample_weight is not None:
+        raise ValueError("statistics already hold their weights; pass sample_weight to som.voronoi")
+    require_observed(X.hits.sum())
+    return own_stats(som, X)
+
+
 def moved(som: Map, codebook: Floats, radius: float) -> Map:
     """Return the map with a codebook that we computed, and so need not check or copy."""
     result = object.__new__(Map)
     vars(result).update(vars(som))
+    if som.metric == "cosine":  # a prototype that has lost its direction keeps the old one
+        codebook = directions(codebook, som.feature_weights)
+        np.copyto(codebook, som.codebook, where=np.isnan(codebook))
     codebook.setflags(write=False)
     result._move(frozen(codebook), radius)
     return result

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from fastsom import quality
 from fastsom.data import checks
-from fastsom.data.table import Table, as_table
+from fastsom.data.intake import as_table
+from fastsom.data.table import Table
 from fastsom.decomposition import decompose
 from fastsom.geometry.grid import GridLike
 from fastsom.model import Map

@@ -74,7 +74,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 @st.composite
 def problems(draw, grid):
-    """A map on the grid, data and sample weights: any neighbourhood, gaps and weighting."""
+    """A map on the grid, data and sample weights: any neighbourhood, metric, gaps and weighting."""
     rng = np.random.default_rng(draw(seeds))
     n, d = rng.choice([2, 17, 90]), rng.choice([1, 3, 8, 19])
     X = rng.normal(size=(n, d))
@@ -86,7 +86,9 @@ def problems(draw, grid):
         return drawn if rng.random() < 0.5 else None
 
     radius, kind = rng.choice([0, 0.4, 1, 1.5, 2, 50]), rng.choice(NEIGHBORHOODS)
-    som = Map(rng.normal(size=(grid.n_units, d)), grid, radius, kind, feature_weights=weights(d))
+    codebook, feature_weights = rng.normal(size=(grid.n_units, d)), weights(d)
+    metric = rng.choice(["euclidean", "manhattan", "chebyshev", "cosine" if d > 1 else "euclidean"])
+    som = Map(codebook, grid, radius, kind, metric, feature_weights)
     return som, X, weights(n)
 
 

@@ -55,11 +55,34 @@ def squared_differences(som, X):
     return np.nan_to_num(feature_weights(som) * (X[:, None] - som.codebook) ** 2)
 
 
+def as_seen(som, X):
+    """The rows as the metric takes them: under the cosine, of length 1 or else unobserved."""
+    X = np.ascontiguousarray(X, float)
+    if som.metric != "cosine":
+        return X
+    lengths = np.sqrt(np.nansum(feature_weights(som) * X**2, axis=1, keepdims=True))
+    return X / np.where(lengths > 0, lengths, np.nan)
+
+
+def metric_sums(som, differences):
+    """What orders the distances: their squares for the Euclidean metric, else themselves."""
+    differences, weights = np.nan_to_num(differences), feature_weights(som)
+    if som.metric in ("euclidean", "cosine"):
+        return (weights * differences**2).sum(axis=-1) / (2 if som.metric == "cosine" else 1)
+    lengths = np.sqrt(weights) * np.abs(differences)
+    return lengths.sum(axis=-1) if som.metric == "manhattan" else lengths.max(axis=-1)
+
+
+def between(som, A, B):
+    sums = metric_sums(som, A[:, None] - B)
+    return np.sqrt(sums) if som.metric == "euclidean" else sums
+
+
 def nearest(som, X, k):
-    X = np.asarray(X, float)
-    squared = np.array([squared_differences(som, x[None])[0].sum(axis=-1) for x in X])
-    units = np.argsort(squared, axis=1, kind="stable")[:, :k]
-    distances = np.sqrt(np.take_along_axis(squared, units, axis=1))
+    X = as_seen(som, X)
+    sums = np.array([metric_sums(som, x - som.codebook) for x in X])
+    units = np.argsort(sums, axis=1, kind="stable")[:, :k]
+    distances = np.take_along_axis(sums, units, axis=1) ** (0.5 if som.metric == "euclidean" else 1)
     unobserved = np.isnan(X[:, feature_weights(som) > 0]).all(axis=1)
     units[unobserved], distances[unobserved] = -1, np.nan
     return units, distances
@@ -67,7 +90,7 @@ def nearest(som, X, k):
 
 def counted(som, X, weights):
     """The rows that have a winner, their winners and their weights."""
-    X = np.asarray(X, float)
+    X = as_seen(som, X)
     weights = np.ones(len(X)) if weights is None else np.asarray(weights, float)
     winners = nearest(som, X, 1)[0][:, 0]
     keep = (winners >= 0) & (weights > 0)
@@ -79,7 +102,9 @@ def batch_step(som, X, radius, weights=None):
     X, winners, weights = counted(som, X, weights)
     pull = neighborhood(som.grid, som.neighborhood, radius)[winners] * weights[:, None]
     numerator, denominator = pull.T @ np.nan_to_num(X), pull.T @ ~np.isnan(X)
-    return np.divide(numerator, denominator, out=som.codebook.copy(), where=denominator > 0)
+    return as_seen(
+        som, np.divide(numerator, denominator, out=som.codebook.copy(), where=denominator > 0)
+    )
 
 
 def distortion(som, X, weights=None, normalize=False):
@@ -113,7 +138,7 @@ def terms(som, X, weights=None):
 
 
 def prototype_distances(som):
-    return np.sqrt(squared_differences(som, som.codebook).sum(axis=-1))
+    return between(som, som.codebook, som.codebook)
 
 
 def summary(som, X, weights=None):
@@ -130,7 +155,10 @@ def summary(som, X, weights=None):
         np.average(distances[:, 0], weights=weights),
         np.average(g[first, second] > 1, weights=weights),
         np.average(distances[:, 0] + paths[first, second], weights=weights),
-        1 - weights @ distances[:, 0] ** 2 / variance,
+        1
+        - weights
+        @ np.nansum(feature_weights(som) * (X - som.codebook[first]) ** 2, axis=1)
+        / variance,
     )
 
 
@@ -138,10 +166,11 @@ def online(som, rows, radii, rates):
     """Eq. 1, one step per row."""
     codebook, weights = som.codebook.copy(), feature_weights(som)
     h = {radius: neighborhood(som.grid, som.neighborhood, radius) for radius in set(radii)}
-    for x, radius, rate in zip(np.asarray(rows, float), radii, rates, strict=True):
+    for x, radius, rate in zip(as_seen(som, rows), radii, rates, strict=True):
         if not np.isnan(x[weights > 0]).all():
-            winner = np.nansum(weights * (x - codebook) ** 2, axis=1).argmin()
+            winner = metric_sums(som, x - codebook).argmin()
             codebook += rate * h[radius][winner][:, None] * np.nan_to_num(x - codebook)
+            codebook = as_seen(som, codebook)
     return codebook
 
 
@@ -153,7 +182,7 @@ def grid_steps(grid):
 def sample_distances(som, X):
     """The rows that have a winner: their distances from each other, and their winners."""
     X, winners, _ = counted(som, X, None)
-    return np.sqrt(np.nansum(feature_weights(som) * (X[:, None] - X) ** 2, axis=-1)), winners
+    return between(som, X, X), winners
 
 
 def rank_measure(near, far, k):

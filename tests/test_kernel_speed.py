@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
 from fastsom import model
-from fastsom.data.table import as_table
+from fastsom.data.intake import as_table
 from fastsom.passes import dense
 from tests.cases import clusters
 from tests.search.test_screens import METHODS, forced

@@ -3,22 +3,32 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 import fastsom
-from fastsom.cli import demo, paper
+from fastsom.cli import demo, jobs, paper
+
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    parser = argparse.ArgumentParser(prog="fastsom", description=fastsom.__doc__)
+    parser = _Parser(prog="fastsom", description=fastsom.__doc__)
     parser.add_argument("--version", action="version", version=fastsom.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (demo, paper):
+    for command in (jobs, demo, paper):
         command.add_to(commands)
     options = parser.parse_args(arguments)
     try:
         options.run(options)
-    except (ValueError, OSError, ModuleNotFoundError) as error:
-        print(f"fastsom: {error}", file=sys.stderr)
+    except (ValueError, TypeError, OSError, MemoryError, ModuleNotFoundError) as error:
+        print("fastsom:", *str(error).split(), file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     return 0

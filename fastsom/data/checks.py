@@ -110,3 +110,24 @@ def function(value: object, name: str) -> None:
 def generator(seed: object) -> np.random.Generator:
     """Make a random generator of our own. None seeds it afresh."""
     return np.random.default_rng(None if seed is None else integer(seed, "seed", 0))
+
+
+def table_shape(shape: tuple[int, ...]) -> None:
+    """Check that the data have rows and features."""
+    if shape and not shape[0]:
+        raise ValueError("X has no rows")
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must be 2-D, samples by features, but has shape {shape}; "
+            "use X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one sample"
+        )
+    if not shape[1]:
+        raise ValueError("X has no features")
+
+
+def label_lists(values: Iterable[Iterable[str]], n_units: int) -> tuple[tuple[str, ...], ...]:
+    """Check for a list of labels per unit. A bare string is one label."""
+    lists = tuple((each,) if isinstance(each, str) else tuple(map(str, each)) for each in values)
+    if len(lists) != n_units:
+        raise ValueError(f"unit_labels needs one list per unit, {n_units} in all, not {len(lists)}")
+    return lists

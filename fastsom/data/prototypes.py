@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsom.runtime.arrays import Floats, frozen
+from fastsom.kernels import metric as kernels
+from fastsom.kernels.tile import CHUNK
+from fastsom.runtime.arrays import Floats, frozen, padded
+
+METRICS = {
+    "euclidean": kernels.EUCLIDEAN,
+    "cosine": kernels.COSINE,
+    "manhattan": kernels.MANHATTAN,
+    "chebyshev": kernels.CHEBYSHEV,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +22,7 @@ class Prototypes:
 
     codebook: Floats
     feature_weights: Floats | None = None
+    metric: str = "euclidean"
 
     @classmethod
     def single(cls, n_features: int, feature_weights: Floats | None) -> "Prototypes":
@@ -25,9 +35,36 @@ class Prototypes:
         given = self.feature_weights
         return np.ones(self.codebook.shape[1]) if given is None else given
 
+    @property
+    def is_quadratic(self) -> bool:
+        """Whether the metric is a sum of squares."""
+        return self.metric in ("euclidean", "cosine")
+
+    @property
+    def factors(self) -> Floats:
+        """What each feature's squared, or else absolute, difference is multiplied by."""
+        return frozen(self.weights if self.is_quadratic else np.sqrt(self.weights))
+
+    def finish(self, sums: Floats) -> Floats:
+        """Turn the kernels' sums into distances, in place."""
+        if self.metric == "cosine":  # |x - m|² = 2 - 2 cos
+            return np.multiply(sums, 0.5, out=sums)
+        return np.sqrt(sums, out=sums) if self.is_quadratic else sums
+
     def same_as(self, other: "Prototypes") -> bool:
         """Tell whether both give every sample the same winner."""
         return self is other or (
-            np.array_equal(self.codebook, other.codebook)
+            self.metric == other.metric
+            and np.array_equal(self.codebook, other.codebook)
             and np.array_equal(self.weights, other.weights)
         )
+
+
+def directions(vectors: Floats, weights: Floats | None) -> Floats:
+    """Scale vectors to length 1. A zero vector becomes NaN, and one of length 1 stays as it is."""
+    weights = np.ones(vectors.shape[1]) if weights is None else weights
+    scaled = np.empty(vectors.shape)
+    kernels.scale_to_length_one(frozen(vectors), padded(weights, (CHUNK,)), scaled)
+    is_done = (np.abs(scaled - vectors) <= 1e-14 * np.abs(vectors)).all(axis=1)
+    scaled[is_done] = vectors[is_done]
+    return scaled

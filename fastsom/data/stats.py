@@ -76,12 +76,21 @@ class VoronoiStats:
         weights = self.prototypes.weights
         return np.where(weights > 0, whole[0, voronoi.SCATTER, : len(weights)], 0) * weights
 
+    @property
+    def squared_error(self) -> float:
+        """The weighted sum of the squared Euclidean distances from the samples to their winners."""
+        gaps = self._moment(voronoi.ANCHOR) - self.prototypes.codebook
+        gaps += self._moment(voronoi.OFFSET)
+        per_feature = np.einsum("uf,uf,uf->f", gaps, gaps, self.counts) + self.scatter.sum(axis=0)
+        weights = self.prototypes.weights
+        return float((per_feature[weights > 0] * weights[weights > 0]).sum())
+
     def __add__(self, other: "VoronoiStats") -> "VoronoiStats":
         if not isinstance(other, VoronoiStats):
             return NotImplemented
         if not self.prototypes.same_as(other.prototypes):
             raise ValueError(
-                "cannot add statistics from different codebooks or feature weights; "
+                "cannot add statistics from different codebooks, metrics or feature weights; "
                 "compute both with the same map"
             )
         moments = self.moments.copy()

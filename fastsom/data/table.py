@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastsom.data import checks
-from fastsom.data.frames import frame_values
+from fastsom.kernels.metric import scale_to_length_one
 from fastsom.kernels.screen import MAX_MAGNITUDE
-from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.kernels.tile import CHUNK
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen, padded
 
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
@@ -26,11 +25,12 @@ class Table:
     columns: Indices | None = None  #: the columns of `values` in the map's order
     weights: Floats | None = None  #: per sample
     first_row: int = 0  #: of the user's data, if this is a piece of it
+    direction_weights: Floats | None = None  #: if set, rows are scaled to length 1 under these
 
     @property
     def n_rows(self) -> int:
         """The number of samples."""
-        return len(self.values)
+        return int(self.values.shape[0])
 
     @property
     def n_features(self) -> int:
@@ -40,32 +40,53 @@ class Table:
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type in which the kernels get the values."""
+        return self._stored_dtype if self.direction_weights is None else np.dtype(np.float64)
+
+    @property
+    def _stored_dtype(self) -> np.dtype[Any]:
         dtype = self.values.dtype
         if dtype in _KERNEL_DTYPES and (self.mask is None or dtype.kind == "f"):
             return dtype
         return _KERNEL_DTYPES[0 if np.can_cast(dtype, np.float32) else 1]
 
+    def _is_readable(self, block: Array) -> bool:
+        flags, plain = block.flags, self.mask is None and self.columns is None
+        return plain and flags.c_contiguous and flags.aligned and block.dtype in _KERNEL_DTYPES
+
     @property
     def is_ready(self) -> bool:
         """Whether the kernels can read the values where they are."""
-        flags = self.values.flags
-        plain = self.mask is None and self.columns is None
-        return plain and flags.c_contiguous and flags.aligned and self.values.dtype == self.dtype
+        return self.direction_weights is None and self._is_readable(self.values)
+
+    def _stored(self, rows: slice | Indices) -> Array:
+        # `take` is several times faster than indexing, but would copy a strided table whole.
+        if not isinstance(rows, slice) and self._is_readable(self.values):
+            return self.values.take(rows, axis=0)
+        return self.values[rows]
 
     def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
         """Return rows for the kernels: contiguous and read-only. A copy is made in `out`."""
-        # `take` is several times faster than indexing, but would copy a strided table whole.
-        taking = not isinstance(rows, slice) and self.is_ready
-        block = self.values.take(np.asarray(rows), axis=0) if taking else self.values[rows]
-        if self.is_ready and out is None and block.flags.c_contiguous:
+        block = self._stored(rows)
+        if self.direction_weights is None:
+            return self._converted(block, rows, out)
+        out = np.empty(block.shape) if out is None else out
+        scale_to_length_one(self._converted(block, rows, None), self.direction_weights, out)
+        return frozen(out)
+
+    def _converted(self, block: Array, rows: slice | Indices, out: Array | None) -> Array:
+        if out is None and self._is_readable(block):
             return frozen(block)
-        if out is None:
-            out = np.empty(block.shape, self.dtype)
+        out = np.empty(block.shape, self._stored_dtype) if out is None else out
         columns = slice(None) if self.columns is None else self.columns
         out[...] = block[:, columns]
         if self.mask is not None:
             np.copyto(out, np.nan, where=self.mask[rows][:, columns])
         return frozen(out)
+
+    def as_directions(self, feature_weights: Floats | None) -> "Table":
+        """Return the table with each row scaled to length 1 as it is read."""
+        weights = np.ones(self.n_features) if feature_weights is None else feature_weights
+        return replace(self, direction_weights=padded(weights, (CHUNK,)))
 
     def weights_of(self, rows: slice) -> Floats | None:
         """Return the weights of some rows, or None if all are 1."""
@@ -75,13 +96,12 @@ class Table:
         """Cut the table into tables of `length` rows."""
         for start in range(0, self.n_rows, length):
             rows = slice(start, start + length)
-            yield replace(
-                self,
-                values=self.values[rows],
-                mask=None if self.mask is None else self.mask[rows],
-                weights=self.weights_of(rows),
-                first_row=self.first_row + start,
-            )
+            piece = self if length >= self.n_rows else self._piece(rows)
+            yield replace(piece, weights=self.weights_of(rows), first_row=self.first_row + start)
+
+    def _piece(self, rows: slice) -> "Table":
+        mask = None if self.mask is None else self.mask[rows]
+        return replace(self, values=self.values[rows], mask=mask)
 
     def sample(self, count: int) -> Array:
         """Read up to `count` rows from all over the table, the same ones every time."""
@@ -125,37 +145,6 @@ def spread_indices(total: int, count: int) -> Indices:
     jitter = (steps * steps * 0.6180339887498949) % 1
     starts = np.arange(count + 1) * total // count
     return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
-
-
-def as_table(X: Any, sample_weight: ArrayLike | None = None) -> Table:
-    """Check the shape and type of the data, and the sample weights."""
-    table = X if isinstance(X, Table) else _from_array(X)
-    if sample_weight is None:
-        return table
-    weights = checks.weights(sample_weight, "sample_weight", table.n_rows, "row")
-    return replace(table, weights=weights)
-
-
-def _from_array(X: Any) -> Table:
-    names = mask = None
-    if type(X) is not np.ndarray:
-        if hasattr(X, "columns"):
-            X, names = frame_values(X)
-        elif hasattr(X, "tocsr"):
-            raise TypeError("X is a sparse matrix; convert it with X.toarray()")
-        elif np.ma.is_masked(X):
-            mask = np.ma.getmaskarray(X)
-    values = checks.real_array(X, "X")
-    if values.ndim and not len(values):
-        raise ValueError("X has no rows")
-    if values.ndim != 2:
-        raise ValueError(
-            f"X must be 2-D, samples by features, but has shape {values.shape}; "
-            "use X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one sample"
-        )
-    if not values.shape[1]:
-        raise ValueError("X has no features")
-    return Table(values, names, mask)
 
 
 def require_observed(total_weight: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import faults, model
+from fastsom import faults, model, passes
 from fastsom.data.table import require_observed
 from fastsom.diagnosis import shape
 from fastsom.diagnosis.dominance import find_dominant_feature
@@ -15,7 +15,6 @@ from fastsom.diagnosis.misplaced import Misplaced, find_strays, find_swaps
 from fastsom.diagnosis.outliers import find_outliers
 from fastsom.diagnosis.twists import Twist, find_twists
 from fastsom.model import Map
-from fastsom.passes import dense
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.pool import thread_count
 
@@ -109,9 +108,7 @@ def diagnose(
     The map is twisted between rows 4 and 5: beyond that seam it is mirrored, mainly in x.
     """
     table, threads = model.table(som, X, sample_weight), thread_count(n_jobs)
-    found = dense.nearest(model.planner(som, 1, threads), table, threads, measure=False)
-    winners = found.units[:, 0]
-    stats = dense.assigned(model.prototypes(som), table, winners, found.has_gaps, threads)
+    winners, stats = passes.labelled(model.planner(som, 1, threads), table, threads)
     require_observed(stats.hits.sum())
     outliers = find_outliers(som, table, winners, stats)
     others = [*find_disorder(som, threads).findings, *find_dominant_feature(som, stats, threads)]

@@ -34,7 +34,7 @@ def repair(
     >>> np.array_equal(repair(fastsom.faults.swap(som, 12, 77), X).codebook, som.codebook)
     True
     """
-    table: Any = model.table(som, X, sample_weight)
+    table: Any = model.matched(som, X, sample_weight)
     threads = thread_count(n_jobs)
 
     def distortion(candidate: Map) -> float:

@@ -17,6 +17,7 @@ from fastsom.kernels.smooth import Stencil
 from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, aligned, padded
+from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
 
 #: Planes are fitted to the units within this distance, whatever the map's own radius.
@@ -51,7 +52,7 @@ class LocalShape:
         """Bend over stretch plus bend: 0 on a flat sheet, and high along a twist or a fold."""
         return self._per_variance(self.bend.sum(axis=1))
 
-    @functools.cached_property
+    @lazy
     def misfit(self) -> Floats:
         """The squared residual over stretch plus bend: well above 1 for a misplaced unit."""
         return self._per_variance(np.einsum("uf,uf->u", self.residual, self.residual))

@@ -20,7 +20,7 @@ from fastsom.runtime.arrays import Array
 from fastsom.runtime.limits import require_memory
 
 FORMAT_VERSION = 1
-_SETTINGS = "radius", "neighborhood", "metric", "feature_names"
+_SETTINGS = "radius", "neighborhood", "metric", "feature_names", "unit_labels"
 # What zipfile, NumPy, json and our own checks raise on damaged bytes.
 _DAMAGE = (
     zipfile.BadZipFile,

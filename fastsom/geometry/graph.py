@@ -1,7 +1,6 @@
 """A network of units without a lattice (the paper's footnote 1), and its path lengths."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from fastsom.data import checks
 from fastsom.data.table import spread_indices
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.lazy import lazy
 
 #: Path lengths take two bytes for each pair of units.
 MAX_GRAPH_UNITS = 30_000
@@ -65,7 +65,7 @@ class Graph:
             )
         return cls(n_units, frozen(edges), points)
 
-    @cached_property
+    @lazy
     def steps(self) -> Array:
         """(n_units, n_units) path lengths, with `n_units` where there is no path."""
         from scipy.sparse import csgraph, csr_array
@@ -80,12 +80,12 @@ class Graph:
             steps[sources] = np.minimum(lengths, count)
         return frozen(steps)
 
-    @cached_property
+    @lazy
     def diameter(self) -> int:
         """The length of the longest shortest path."""
         return max(int(row.max(where=row < self.n_units, initial=0)) for row in self.steps)
 
-    @cached_property
+    @lazy
     def layout(self) -> Floats:
         """Points in [-1, 1]², by classical scaling of the path lengths to some landmarks."""
         landmarks = spread_indices(self.n_units, _LANDMARKS)

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ from fastsom.data import checks
 from fastsom.geometry.graph import Graph, list_neighbors
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.lazy import lazy
 from fastsom.runtime.limits import require_memory
 
 LATTICES = ("rect", "hex")
@@ -111,7 +111,7 @@ class Grid:
         others = (self.topology == "torus",) * (len(self.shape) - 1)
         return (*others, self.topology != "sheet")
 
-    @cached_property
+    @lazy
     def positions(self) -> Floats | None:
         """(n_units, dimensions) coordinates, x first. x runs along the shape's last axis."""
         if self.graph:
@@ -122,7 +122,7 @@ class Grid:
             positions[:, 1] *= math.sqrt(_HEX_ROW_PITCH_SQUARED)
         return frozen(positions)
 
-    @cached_property
+    @lazy
     def edges(self) -> Indices:
         """(n_edges, 2) pairs of neighbours, that is, of units at distance 1. Each is there once."""
         if self.graph:
@@ -138,7 +138,7 @@ class Grid:
                 codes.append((low * self.n_units + high)[self.squared_distances(low, high) == 1])
         return frozen(np.column_stack(np.divmod(np.unique(np.concatenate(codes)), self.n_units)))
 
-    @cached_property
+    @lazy
     def neighbors(self) -> Neighbors:
         """The edges, listed by unit."""
         return list_neighbors(self.n_units, self.edges)

@@ -1,49 +1,97 @@
 """Distances between all pairs of two sets of points, and sums over their ranks."""
 
+import numpy as np
+
+from fastsom.kernels.metric import CHEBYSHEV, EUCLIDEAN, MANHATTAN, add_difference
+from fastsom.kernels.settle import insert
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, store
-from fastsom.runtime.simd import Vector, fma, splat, where
+from fastsom.runtime.memory import item, load, load_part, store
+from fastsom.runtime.simd import Vector, bits, least, splat, total, where
 
-#: The rows that `squared_distances` takes at once.
+#: The rows that `distance_sums` takes at once.
 ROWS = 4
+_LAST = np.iinfo(np.intp).max
 
 
 @inline
-def _add_square(sums: Vector, value: float, others: Vector, weight: float, plain: bool) -> Vector:
-    difference = value - others
+def _add(metric: int, sums: Vector, difference: Vector, factor: float, plain: bool) -> Vector:
     if plain:
-        return fma(difference, difference, sums)
-    return fma(where(difference == difference, difference * difference, 0.0), weight, sums)
+        return add_difference(metric, sums, difference, 1.0)
+    return add_difference(metric, sums, where(difference == difference, difference, 0.0), factor)
 
 
 @inline
-def _tile(rows: Array, i: int, strip: Array, weights: Array, plain: bool) -> Vector:
+def _tile(rows: Array, i: int, strip: Array, metric: int, factors: Array, plain: bool) -> Vector:
     a = b = c = d = splat(0.0, CHUNK)
     for f in range(len(strip)):
-        others, weight = load(strip, (f, 0), CHUNK), item(weights, f)
-        a = _add_square(a, item(rows, (i, f)), others, weight, plain)
-        b = _add_square(b, item(rows, (i + 1, f)), others, weight, plain)
-        c = _add_square(c, item(rows, (i + 2, f)), others, weight, plain)
-        d = _add_square(d, item(rows, (i + 3, f)), others, weight, plain)
+        others, factor = load(strip, (f, 0), CHUNK), item(factors, f)
+        a = _add(metric, a, item(rows, (i, f)) - others, factor, plain)
+        b = _add(metric, b, item(rows, (i + 1, f)) - others, factor, plain)
+        c = _add(metric, c, item(rows, (i + 2, f)) - others, factor, plain)
+        d = _add(metric, d, item(rows, (i + 3, f)) - others, factor, plain)
     return a, b, c, d
 
 
-@kernel
-def squared_distances(rows: Array, strips: Array, weights: Array, plain: bool, out: Array) -> None:
-    """Write the squared distance from each row to each point, over the features that both have.
+@inline
+def _any_tile(
+    rows: Array, i: int, strip: Array, metric: int, factors: Array, plain: bool
+) -> Vector:
+    """Give each metric a loop of its own."""
+    if metric == MANHATTAN:
+        return _tile(rows, i, strip, MANHATTAN, factors, plain)
+    if metric == CHEBYSHEV:
+        return _tile(rows, i, strip, CHEBYSHEV, factors, plain)
+    return _tile(rows, i, strip, EUCLIDEAN, factors, plain)
 
-    The points come as (strips, features, `CHUNK`). `plain` promises no gaps and weights of 1.
+
+@kernel
+def distance_sums(
+    rows: Array, strips: Array, metric: int, factors: Array, plain: bool, out: Array
+) -> None:
+    """Compare each row with each point, over the features that both have.
+
+    The points come as (strips, features, `CHUNK`). `plain` promises no gaps and factors of 1.
     """
     for s in range(len(strips)):
         for i in range(0, len(rows), ROWS):
             if plain:
-                sums = _tile(rows, i, strips[s], weights, True)
+                sums = _any_tile(rows, i, strips[s], metric, factors, True)
             else:
-                sums = _tile(rows, i, strips[s], weights, False)
+                sums = _any_tile(rows, i, strips[s], metric, factors, False)
             for row in range(ROWS):
                 store(out, (i + row, s * CHUNK), sums[row])
+
+
+@kernel
+def keep_nearest(sums: Array, points: Array, lowest: Array) -> None:
+    """Write the lowest of each row's `sums` in order, and the points that have them."""
+    k, count = points.shape[1], sums.shape[1]
+    for row in range(len(sums)):
+        for rank in range(k):
+            points[row, rank], lowest[row, rank] = _LAST, np.inf
+        for first in range(0, count, CHUNK):
+            chances = bits(load_part(sums, (row, first), CHUNK) < item(lowest, (row, k - 1)))
+            for point in range(first, min(first + CHUNK, count) if chances else 0):
+                if item(sums, (row, point)) < item(lowest, (row, k - 1)):
+                    insert(point, item(sums, (row, point)), row, points, lowest)
+
+
+@kernel
+def measure_edges(
+    start: int, stop: int, edges: Array, codebook: Array, metric: int, factors: Array, out: Array
+) -> None:
+    """Compare the prototypes at the ends of each edge. `factors` are padded to whole chunks."""
+    for i in range(start, stop):
+        sums = splat(0.0, CHUNK)
+        for f in range(0, codebook.shape[1], CHUNK):
+            ends = (
+                load_part(codebook, (edges[i, 0], f), CHUNK),
+                load_part(codebook, (edges[i, 1], f), CHUNK),
+            )
+            sums = add_difference(metric, sums, ends[0] - ends[1], load(factors, f, CHUNK))
+        out[i] = -least(0.0 - sums) if metric == CHEBYSHEV else total(sums)
 
 
 @inline

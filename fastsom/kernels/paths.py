@@ -1,11 +1,9 @@
-"""Walk along a grid's edges: their lengths in data space, and shortest paths over them."""
+"""Walk along a grid's edges: which join two units, and shortest paths over them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.kernels.screen import Frame
-from fastsom.kernels.settle import squared_distance
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
 from fastsom.runtime.memory import item
@@ -17,13 +15,6 @@ class Neighbors(NamedTuple):
     starts: Array
     units: Array
     edges: Array
-
-
-@kernel
-def measure_pairs(start: int, stop: int, pairs: Array, frame: Frame, out: Array) -> None:
-    """Write the distance between the prototypes of each pair of units."""
-    for i in range(start, stop):
-        out[i] = np.sqrt(squared_distance(frame.codebook, pairs[i, 0], pairs[i, 1], frame, False))
 
 
 @kernel

@@ -69,15 +69,15 @@ def _search(
 
     def task(span: slice) -> bool:
         block = slab.values[span], units[span], None if distances is None else distances[span]
-        left = plan.search(*block).left
-        if len(left):
-            try:
-                (plan.gap_search or planner.gap_search)(*block, left)
-            except InvalidValueError:
-                table.refuse(block[0], slab.rows.start + span.start)
+        try:
+            work = plan.search(*block)
+            if len(work.left):
+                work = (plan.gap_search or planner.gap_search)(*block, work.left)
+        except InvalidValueError:
+            table.refuse(block[0], slab.rows.start + span.start)
         if block[2] is not None:
-            np.sqrt(block[2], out=block[2])
-        return len(left) > 0
+            planner.prototypes.finish(block[2])
+        return work.has_gaps
 
     if len(units) <= WIDTH:
         return task(slice(0, WIDTH))

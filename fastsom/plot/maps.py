@@ -62,9 +62,7 @@ def hits(
     som: Map, X: ArrayLike | VoronoiStats, *, ax: Any = None, n_jobs: int | None = None
 ) -> "Axes":
     """Draw how many samples each unit wins. Empty units are grey."""
-    stats = model.own_stats(
-        som, X if isinstance(X, VoronoiStats) else som.voronoi(X, n_jobs=n_jobs)
-    )
+    stats = model.stats_of(som, X, None, n_jobs)
     return units(som, np.where(stats.hits > 0, stats.hits, np.nan), ax=ax, title="Hits", vmin=0)
 
 

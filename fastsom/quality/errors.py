@@ -10,13 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
-from fastsom.data.prototypes import Prototypes
-from fastsom.data.stats import VoronoiStats
+from fastsom import model, passes
 from fastsom.data.table import Table, require_observed
 from fastsom.kernels.screen import NO_UNIT
 from fastsom.model import Map
-from fastsom.passes import dense
 from fastsom.quality import walks
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.pool import thread_count
@@ -91,7 +88,8 @@ def explained_variance(
 ) -> float:
     """Return ``1 - sum |x_i - m_winner|² / sum |x_i - mean x|²``.
 
-    It is the coefficient of determination of the winners' prototypes as predictions of the samples.
+    It is the coefficient of determination of the winners' prototypes as predictions of the samples,
+    in squared Euclidean terms under any metric.
     Data without variance give 1 if they are matched exactly, and 0 otherwise.
 
     Examples
@@ -138,20 +136,19 @@ class _Sums:
 
     def __init__(self, som: Map, names: Collection[str], threads: int) -> None:
         self.som, self.names, self.threads = som, names, threads
-        self.weight = self.distance = self.squared = self.apart = self.path = 0.0
-        self.whole: VoronoiStats | None = None
+        self.weight = self.distance = self.apart = self.path = 0.0
+        self.whole: Any = 0  # becomes VoronoiStats
 
     def add(self, piece: Table) -> None:
         som, names, threads = self.som, self.names, self.threads
         pairs = som.grid.n_units > 1 and ("topographic" in names or "combined" in names)
-        found = dense.nearest(model.planner(som, 1 + pairs, threads), piece, threads)
+        found = passes.nearest(model.planner(som, 1 + pairs, threads), piece, threads)
         units, distances, weights = found.units, found.distances[:, 0], piece.weights
         if "explained" in names:
-            single = Prototypes.single(som.n_features, som.feature_weights)
-            stats = dense.assigned(
-                single, piece, np.minimum(units[:, 0], 0), found.has_gaps, threads
+            stats = passes.assigned(
+                model.prototypes(som), piece, units[:, 0], found.has_gaps, threads
             )
-            self.whole = stats if self.whole is None else self.whole + stats
+            self.whole += stats
         if found.has_gaps or weights is not None:
             counted = (units[:, 0] != NO_UNIT) & (weights is None or weights > 0)
             units, distances = units[counted], distances[counted]
@@ -162,16 +159,15 @@ class _Sums:
 
         self.weight += len(units) if weights is None else float(weights.sum())
         self.distance += total(distances)
-        if "explained" in names:
-            self.squared += total(distances * distances)
         if pairs:
             edges = walks.joining_edges(som, units, threads)
             apart = np.flatnonzero(edges < 0)
             self.apart += total(np.ones(len(apart)), apart)
         if pairs and "combined" in names:
-            # No path between two neighbours is shorter than their edge.
+            if som.metric == "cosine":  # under the others, no path is shorter than an edge
+                edges, apart = edges[:0], np.arange(len(units))
             lengths = walks.edge_lengths(som, threads)
-            self.path += total(np.append(0.0, lengths)[edges + 1])
+            self.path += total(np.append(0.0, lengths)[edges + 1], slice(len(edges)))
             detours = walks.path_lengths(som.grid.neighbors, units[apart], lengths, threads)
             self.path += total(detours, apart)
 
@@ -185,5 +181,5 @@ class _Sums:
         return (self.distance + self.path) / self.weight
 
     def explained(self) -> float:
-        scatter = float(self.whole.total_scatter.sum()) if self.whole else 0.0
-        return 1 - self.squared / scatter if scatter else float(self.squared == 0)
+        scatter, squared = self.whole.total_scatter.sum(), self.whole.squared_error
+        return float(1 - squared / scatter if scatter else squared == 0)

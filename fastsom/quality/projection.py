@@ -41,15 +41,15 @@ class _Samples:
         on_grid: Callable[[Indices, Indices], Floats],
         visit: Callable[[Indices, Floats, Floats], Floats],
     ) -> float:
-        """Sum ``visit(rows, squared data distances, distances on the grid)`` over the samples."""
+        """Sum ``visit(rows, distances in the data, distances on the grid)`` over the samples."""
         units, inverse = np.unique(self._winners, return_inverse=True)
 
-        def with_grid(rows: Indices, squared: Floats) -> Floats:
+        def with_grid(rows: Indices, in_data: Floats) -> Floats:
             between = on_grid(self._winners[rows, None], units).take(inverse, axis=1)
-            return visit(rows, squared, between)
+            return visit(rows, in_data, between)
 
-        weights, rows = model.prototypes(self._som).weights, np.arange(self.count)
-        return pairwise.sum_over_rows(with_grid, self._points, rows, weights, self._threads)
+        like, rows = model.prototypes(self._som), np.arange(self.count)
+        return pairwise.sum_over_rows(with_grid, self._points, rows, like, self._threads)
 
 
 def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) -> float:
@@ -133,9 +133,9 @@ def c_measure(
         checks.integer(sample_size, "sample_size", 2)
     samples = _Samples(som, X, sample_size, seed, n_jobs)
 
-    def products(_: Indices, squared: Floats, steps: Floats) -> Floats:
-        steps[squared == 0] = 0  # even between the components of a graph
-        return np.asarray(np.einsum("ij,ij->i", np.sqrt(squared), steps))
+    def products(_: Indices, in_data: Floats, steps: Floats) -> Floats:
+        steps[in_data == 0] = 0  # even between the components of a graph
+        return np.asarray(np.einsum("ij,ij->i", in_data, steps))
 
     n, drawn = samples.n_observed, samples.count
     return samples.total(som.grid.steps, products) / 2 * (n * (n - 1) / max(drawn * (drawn - 1), 1))

@@ -53,10 +53,10 @@ def topographic_product(
     >>> topographic_product(Map([[0], [1], [2], [3]], (4,)))
     0.0
     """
-    weights, units = model.prototypes(som).weights, np.arange(som.grid.n_units)
+    like, units = model.prototypes(som), np.arange(som.grid.n_units)
 
     def per_unit(rows: Indices, in_data: Floats) -> Floats:
-        on_grid = som.grid.squared_distances(rows[:, None], units)
+        on_grid = np.sqrt(som.grid.squared_distances(rows[:, None], units))
         clashes = np.argwhere(((in_data == 0) & (on_grid > 0)) | np.isinf(on_grid))
         if len(clashes):
             raise ValueError(
@@ -66,10 +66,10 @@ def topographic_product(
         by_grid, by_data = np.lexsort((in_data, on_grid)), np.lexsort((on_grid, in_data))
         logs = np.log(in_data + (on_grid == 0)) + np.log(on_grid + (on_grid == 0))
         gaps = np.take_along_axis(logs, by_grid, 1) - np.take_along_axis(logs, by_data, 1)
-        return np.asarray((gaps[:, 1:].cumsum(axis=1) / (4 * units[1:])).sum(axis=1))
+        return np.asarray((gaps[:, 1:].cumsum(axis=1) / (2 * units[1:])).sum(axis=1))
 
     rows = pairwise.draw(len(units), sample_size, seed)
-    total = pairwise.sum_over_rows(per_unit, som.codebook, rows, weights, thread_count(n_jobs))
+    total = pairwise.sum_over_rows(per_unit, som.codebook, rows, like, thread_count(n_jobs))
     return total / (len(rows) * max(len(units) - 1, 1))
 
 

@@ -3,18 +3,22 @@
 import numpy as np
 
 from fastsom import model
+from fastsom.data.prototypes import METRICS
 from fastsom.kernels import paths
+from fastsom.kernels.pairs import measure_edges
+from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.arrays import Floats, Indices, padded
 
 
 def edge_lengths(som: Map, threads: int) -> Floats:
     """Return the distance between the prototypes at the ends of each of the grid's edges."""
-    frame, edges = model.planner(som, 1, threads).framed.frame, som.grid.edges
-    out = np.empty(len(edges))
-    pool.run_ranges(paths.measure_pairs, len(out), 30 + som.n_features, threads, edges, frame, out)
-    return out
+    prototypes, edges = model.prototypes(som), som.grid.edges
+    out, factors = np.empty(len(edges)), padded(prototypes.factors, (CHUNK,))
+    arguments = edges, som.codebook, METRICS[som.metric], factors, out
+    pool.run_ranges(measure_edges, len(out), 30 + som.n_features, threads, *arguments)
+    return prototypes.finish(out)
 
 
 def joining_edges(som: Map, pairs: Indices, threads: int) -> Indices:

@@ -26,6 +26,7 @@ class Work(NamedTuple):
     wanted: int  #: places that rows could not rule out by group, summed over the rows
     measured: int  #: float64 distances
     left: Indices  #: rows that need the screen for gaps
+    has_gaps: bool
 
 
 class BlockSearch:
@@ -95,6 +96,5 @@ class BlockSearch:
             nearest,
             distances is not None or self.k > 1,
         )
-        return Work(
-            count, wanted, measured, _NO_ROWS if gaps or count == size else rows[count:][::-1]
-        )
+        left = _NO_ROWS if gaps or count == size else rows[count:][::-1]
+        return Work(count, wanted, measured, left, gaps)

@@ -33,6 +33,11 @@ def measure(n_distances: float, n_features: int) -> float:
     return n_distances * (45 + 0.45 * n_features)
 
 
+def direct(n_units: int, n_features: int) -> float:
+    """Measure all units in float64."""
+    return 4 * n_features + n_units * (3 + 2 * n_features / LANES)
+
+
 def grouped_scan(
     n_places: int, n_groups: int, depth: int, wanted: float, block_rows: float
 ) -> float:

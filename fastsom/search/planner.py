@@ -7,7 +7,6 @@ attempt would cost a small part of the dense search. The choice never changes a 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +14,12 @@ from fastsom.data.prototypes import Prototypes
 from fastsom.data.table import Table
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array, Indices, padded
+from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
 from fastsom.search.block import BlockSearch, InvalidValueError, Work
-from fastsom.search.frame import frame_codebook
+from fastsom.search.direct import DirectSearch
+from fastsom.search.frame import FramedCodebook, frame_codebook
 from fastsom.search.screens import Layout, Screen
 from fastsom.search.subspace import Subspace, leading_subspace
 
@@ -29,19 +30,22 @@ _BUDGET = 0.07
 #: Another screen must promise this share of the dense cost or less, since the model is rough.
 _WORTH_SWITCHING = 0.9
 _BLOCK_VALUES, _MAX_BLOCK_VALUES, _TILES_PER_GROUP = 2**19, 2**21, 16
+_DIRECT_BLOCK_CYCLES = 2e6
 
 
 @dataclass(frozen=True)
 class Plan:
     """The search for complete rows, and what it is expected to cost."""
 
-    search: BlockSearch
+    search: BlockSearch | DirectSearch
     cycles_per_row: float
     gap_search: BlockSearch | None = None
 
     @property
     def block_rows(self) -> int:
         """The most rows that should be searched at once."""
+        if isinstance(self.search, DirectSearch):
+            return max(int(_DIRECT_BLOCK_CYCLES / self.cycles_per_row), WIDTH)
         return _block_rows(self.search.width, len(self.search.screen.groups.vectors))
 
     def suits(self, n_rows: int) -> bool:
@@ -59,28 +63,50 @@ class Planner:
     """Plans searches for the k nearest of some prototypes, and keeps what plans can share."""
 
     def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
-        self.prototypes, self.k = prototypes, k
-        self.framed = frame_codebook(prototypes, threads)
-        self.units: Indices = self.framed.contenders(k)
-        self.layout = Layout.in_order(self.units)
+        self.prototypes, self.k, self._threads = prototypes, k, threads
         self.n_features = prototypes.codebook.shape[1]
-        self.dense_cost = costs.embed(self.n_features) + costs.scan(
-            len(self.units), self.n_features
-        )
 
-    @cached_property
+    @lazy
+    def framed(self) -> FramedCodebook:
+        """The codebook in the frame of the screens."""
+        return frame_codebook(self.prototypes, self._threads)
+
+    @lazy
+    def units(self) -> Indices:
+        """The units that can be among the k nearest."""
+        return self.framed.contenders(self.k)
+
+    @lazy
+    def layout(self) -> Layout:
+        """Their places, without groups."""
+        return Layout.in_order(self.units)
+
+    @lazy
+    def dense_cost(self) -> float:
+        """The cycles per row of the dense plan."""
+        return costs.embed(self.n_features) + costs.scan(len(self.units), self.n_features)
+
+    @lazy
+    def direct(self) -> Plan:
+        """The plan for a metric that is no sum of squares."""
+        cycles = costs.direct(len(self.prototypes.codebook), self.n_features)
+        return Plan(DirectSearch(self.prototypes), cycles)
+
+    @lazy
     def dense(self) -> Plan:
         """The plan that scores every unit from every feature in float32."""
         screen = screens.full_screen(self.framed, self.layout)
         return Plan(BlockSearch(screen, self.k), self.dense_cost)
 
-    @cached_property
+    @lazy
     def gap_search(self) -> BlockSearch:
         """The dense search for rows with missing values."""
         return BlockSearch(screens.gap_screen(self.framed, self.layout), self.k)
 
     def plan(self, table: Table, threads: int) -> Plan:
         """Return the plan that promises to be fastest on this table."""
+        if not self.prototypes.is_quadratic:
+            return self.direct
         budget = _BUDGET * table.n_rows * self.dense_cost / threads
         if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):
             return self.dense

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
+from fastsom import model, passes
 from fastsom.data import checks
+from fastsom.data.intake import as_table
 from fastsom.data.stats import VoronoiStats
-from fastsom.data.table import as_table, require_observed
+from fastsom.data.table import require_observed
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.batch import divide_sums, weigh_centroids
 from fastsom.kernels.smooth import SPAN
 from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
-from fastsom.passes import dense
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
 from fastsom.search.planner import Planner
@@ -62,7 +62,8 @@ def train(
         By default a quarter of the grid's longest side, but no less than `radius`.
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}, optional
         "gaussian" by default.
-    metric : {"euclidean"}, optional
+    metric : {"euclidean", "cosine", "manhattan", "chebyshev"}, optional
+        "euclidean" by default. It picks the winners; see `Map`.
     init : {"pca", "sample"}, array-like or Map
         Start on the principal axes, from rows drawn at random, or from a codebook. A `Map` also
         supplies the grid and every setting that is not passed.
@@ -108,7 +109,7 @@ def train(
     som = model.moved(som, som.codebook, request.final_for(som))
     for epoch in counted(epochs, progress):
         planner = Planner(model.prototypes(som), 1, threads)
-        stats = dense.voronoi(planner, survey.table, threads, scatter=False)
+        stats = passes.voronoi(planner, survey.table, threads, scatter=False)
         require_observed(stats.hits.sum())
         som = batch_step(som, stats, radii[epoch], n_jobs=threads)
         del planner, stats  # before the next epoch makes its own

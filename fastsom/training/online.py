@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastsom import model
 from fastsom.data import checks
-from fastsom.data.table import as_table
+from fastsom.data.intake import as_table
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
 from fastsom.model import Map

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastsom import model
 from fastsom.data import checks
+from fastsom.data.prototypes import METRICS, directions
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
@@ -43,12 +44,12 @@ def starting_map(
     """Return the map to train, at its default or inherited radius, and the data matched to it."""
     init, radius = settings.init, None
     if isinstance(init, Map):
-        table = model.table(init, table)
+        table = model.matched(init, table)
         settings = _inherit(settings, init)
         radius, init = init.radius, init.codebook
     names = _given(settings.feature_names, table.names)
     neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
-    metric = checks.option(_given(settings.metric, "euclidean"), "metric", model.METRICS)
+    metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
     if isinstance(init, str):
         checks.option(init, "init", ("pca", "sample"))
     grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), table)
@@ -61,10 +62,14 @@ def starting_map(
     elif weights is not None:
         weights = checks.weights(weights, "feature_weights", table.n_features, "feature")
         survey = replace(survey, feature_weights=weights)
+    if metric == "cosine":
+        survey = replace(survey, table=table.as_directions(survey.feature_weights))
 
     if isinstance(init, str):
         grid = grid or _fitting(_automatic_grid(survey), table)
         codebook = _pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
+        if metric == "cosine":  # the mean of the directions may be zero
+            codebook = np.nan_to_num(directions(codebook, survey.feature_weights), nan=1)
     else:
         codebook = checks.finite_array(init, "init")
         if grid is None and codebook.ndim < 3:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from fastsom import model
+from fastsom.data.prototypes import METRICS
 from fastsom.geometry.ruler import ruler
 from fastsom.kernels.online import STRIP, Steps, run_steps
 from fastsom.kernels.online_block import Block, advance_strips, decide_steps
 from fastsom.kernels.tile import PANEL, multiply_panels
 from fastsom.model import Map
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, aligned, frozen, padded, round_up
+from fastsom.runtime.arrays import Floats, aligned, padded, round_up
 
 # Blocks cost two products per step, as single steps do, but run from registers and on all threads.
 # That repays their bookkeeping from this many features, and this many values in the codebook.
@@ -29,16 +30,17 @@ class Stepper:
         n_lanes = len(by_strip) * STRIP
         self._padding = np.where(np.arange(n_lanes) < self._n_units, 0, np.inf)
         self._pull = np.zeros(n_lanes)
-        self._weights = frozen(model.prototypes(som).weights)
+        self._metric, self._factors = METRICS[som.metric], model.prototypes(som).factors
         self._ruler, self._threads = ruler(som.grid, som.neighborhood), threads
 
         #: The most steps for one call of `take`, so that Ctrl-C is answered soon.
         self.steps_at_once = int(pool.MAX_TASK_CYCLES / (self._strips.size + 500)) + 1
         self._block: Block | None = None
-        if n_features >= _MIN_BLOCK_FEATURES and som.codebook.size >= _MIN_BLOCK_VALUES:
+        is_large = n_features >= _MIN_BLOCK_FEATURES and som.codebook.size >= _MIN_BLOCK_VALUES
+        if is_large and som.metric == "euclidean":
             length = _LONG_BLOCK if n_features >= _LONG_BLOCK_FEATURES else _SHORT_BLOCK
             products, pulls = aligned((2, len(by_strip), length, STRIP), np.float64)
-            self._block = Block(products, pulls, np.empty(n_lanes), center, self._weights)
+            self._block = Block(products, pulls, np.empty(n_lanes), center, self._factors)
             self.steps_at_once = round_up(_VALUES_AT_ONCE // n_features + 1, length)
 
     @property
@@ -56,7 +58,9 @@ class Stepper:
 
     def _take_singly(self, steps: Steps, span: slice) -> None:
         part = Steps(*(array[span] for array in steps))
-        run_steps(part, self._weights, self._ruler, self._strips, self._padding, self._pull)
+        run_steps(
+            part, self._metric, self._factors, self._ruler, self._strips, self._padding, self._pull
+        )
 
     def _take_in_blocks(self, steps: Steps, block: Block) -> None:
         length = block.pulls.shape[1]

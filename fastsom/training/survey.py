@@ -1,16 +1,16 @@
 """What a start needs to know about the data: means, variances and principal axes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from fastsom import passes
 from fastsom.data.prototypes import Prototypes
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import Table, require_observed, spread_indices
 from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
-from fastsom.passes import dense
 from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.runtime.lazy import lazy
 from fastsom.search.planner import Planner
 
 #: Principal axes come from at most this many values, but from no fewer rows than the second.
@@ -28,19 +28,19 @@ class Survey:
     feature_weights: Floats | None
     threads: int
 
-    @cached_property
+    @lazy
     def _planner(self) -> Planner:
         """The search of a single unit, whose Voronoi set is the whole table."""
         origin = Prototypes.single(self.table.n_features, self.feature_weights)
         return Planner(origin, 1, self.threads)
 
-    @cached_property
+    @lazy
     def _stats(self) -> VoronoiStats:
-        stats = dense.voronoi(self._planner, self.table, self.threads)
+        stats = passes.voronoi(self._planner, self.table, self.threads)
         require_observed(stats.hits.sum())
         return stats
 
-    @cached_property
+    @lazy
     def mean(self) -> Floats:
         """The mean of each feature; 0 for one that is never observed."""
         return np.nan_to_num(self._stats.centroids.ravel())
@@ -63,13 +63,13 @@ class Survey:
         """List the rows that count."""
         usable = np.ones(self.table.n_rows, bool)
         if self._stats.has_gaps:
-            winners = dense.nearest(self._planner, self.table, self.threads, measure=False).units
+            winners = passes.nearest(self._planner, self.table, self.threads, measure=False).units
             usable &= winners[:, 0] != NO_UNIT
         if self.table.weights is not None:
             usable &= self.table.weights > 0
         return np.flatnonzero(usable)
 
-    @cached_property
+    @lazy
     def axes(self) -> tuple[Floats, Floats]:
         """The three leading principal axes under the feature weights, and the sd along each.
 

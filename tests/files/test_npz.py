@@ -13,7 +13,7 @@ SOM = Map(np.eye(4), (2, 2), feature_weights=[1, 2, 3, 4])
 
 
 def assert_same(som, other):
-    for name in ("grid", "radius", "neighborhood", "metric", "feature_names"):
+    for name in ("grid", "radius", "neighborhood", "metric", "feature_names", "unit_labels"):
         assert getattr(som, name) == getattr(other, name)
     assert_array_equal(som.codebook, other.codebook)
     assert_array_equal(som.feature_weights, other.feature_weights)
@@ -34,7 +34,16 @@ def rewrite(path, **changes):
 @pytest.mark.parametrize("grid", [*GRIDS, Grid.from_graph(np.eye(2), [[0, 1], [2, 3]])], ids=repr)
 def test_a_map_comes_back_whole(grid, tmp_path):
     codebook = np.random.default_rng(0).normal(size=(grid.n_units, 2))
-    som = Map(codebook, grid, 0.1 + 0.2, "bubble", "euclidean", [0, 0.1], ["größe", 'a"\0'])
+    som = Map(
+        codebook,
+        grid,
+        0.1 + 0.2,
+        "bubble",
+        "cosine",
+        [0, 0.1],
+        ["größe", 'a"\0'],
+        [["a", "b c"]] * grid.n_units,
+    )
     save(som, tmp_path / "no suffix")
     assert [file.name for file in tmp_path.iterdir()] == ["no suffix"]
     assert_same(load(str(tmp_path / "no suffix")), som)

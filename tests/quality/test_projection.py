@@ -31,7 +31,12 @@ def test_the_c_measure_matches_the_reference(case):
 def test_measures_follow_their_definitions_with_ties_and_gaps(grid, data):
     som, X, _ = data.draw(problems(grid))
     weights = np.ceil(naive.feature_weights(som))  # whole numbers keep the ties exact
-    som = Map(som.codebook, grid, feature_weights=weights)
+    som = Map(
+        som.codebook,
+        grid,
+        feature_weights=weights**2,
+        metric=som.metric.replace("cosine", "euclidean"),
+    )
     X = np.round(np.vstack([X[:20], X[:2], X[:2] + 1]))
     in_data, winners = naive.sample_distances(som, X)
     on_grid, steps = (

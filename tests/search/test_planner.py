@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 
 import fastsom
 from fastsom import Map, model
-from fastsom.data.table import as_table
+from fastsom.data.intake import as_table
 from tests import naive
 from tests.cases import clusters
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastsom import Map, model
-from fastsom.data.table import as_table
+from fastsom.data.intake import as_table
 from fastsom.passes import dense
 from fastsom.search import screens
 from fastsom.search.block import BlockSearch

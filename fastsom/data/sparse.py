@@ -1,0 +1,66 @@
+"""A SciPy sparse matrix as a table. An entry that is not stored is 0; a stored NaN is missing."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fastsom.data import checks
+from fastsom.data.table import Table
+from fastsom.kernels.screen import MAX_MAGNITUDE
+from fastsom.runtime.arrays import Array, Floats, Indices
+
+
+@dataclass(frozen=True)
+class SparseTable(Table):
+    """`values` is a CSR array of floats, with valid indices and values and no repeated entry."""
+
+    values: Any
+    is_blank: Array | None = None  #: the rows that count as unobserved
+
+    @classmethod
+    def of(cls, X: Any) -> "SparseTable":
+        """Check a sparse matrix of any format, and leave it as it is."""
+        from scipy import sparse
+
+        checks.require_real(X.dtype, "X")
+        checks.table_shape(X.shape)
+        if X.format in ("csr", "csc"):
+            compressed = sparse.csr_array if X.format == "csr" else sparse.csc_array
+            X = compressed((X.data, X.indices, X.indptr), shape=X.shape)
+            X.check_format()
+        values = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64)
+        if not values.has_canonical_format:
+            values = values.copy()
+            values.sum_duplicates()
+        table = cls(values)
+        for entry in np.flatnonzero(np.abs(values.data) > np.float64(MAX_MAGNITUDE))[:1]:
+            row = int(np.searchsorted(values.indptr, entry, side="right")) - 1
+            table.refuse(table.read(slice(row, row + 1)), row)
+        return table
+
+    @property
+    def is_ready(self) -> bool:
+        """Never: the dense kernels get a dense copy of a few rows at a time."""
+        return False
+
+    def _stored(self, rows: slice | Indices) -> Array:
+        block: Array = self.values[rows].toarray()
+        if self.is_blank is not None:
+            block[self.is_blank[rows]] = np.nan
+        return block
+
+    def _piece(self, rows: slice) -> "SparseTable":
+        is_blank = None if self.is_blank is None else self.is_blank[rows]
+        return replace(self, values=self.values[rows], is_blank=is_blank)
+
+    def as_directions(self, feature_weights: Floats | None) -> "SparseTable":
+        """Return the table with each row scaled to length 1."""
+        values = self.values.astype(np.float64)
+        squares = values.power(2)
+        np.nan_to_num(squares.data, copy=False)
+        lengths = np.sqrt(
+            squares @ (np.ones(self.n_features) if feature_weights is None else feature_weights)
+        )
+        values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
+        return replace(self, values=values, is_blank=lengths == 0)

@@ -1,0 +1,73 @@
+"""The parameters and the training that the three estimators share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fastsom.data import checks
+from fastsom.data.intake import as_table
+from fastsom.geometry.grid import Grid, GridLike
+from fastsom.model import Map
+from fastsom.training.batch import train
+from fastsom.training.online import train_online
+from fastsom.training.start import Init
+
+
+class MapEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator around a `Map`."""
+
+    map_: Map
+
+    def __init__(
+        self,
+        shape: GridLike = (10, 10),
+        *,
+        lattice: str = "rect",
+        topology: str = "sheet",
+        algorithm: str = "batch",
+        epochs: int | None = None,
+        radius: float | None = None,
+        start_radius: float | None = None,
+        learning_rate: float = 0.5,
+        neighborhood: str | None = None,
+        metric: str | None = None,
+        init: Init = "pca",
+        feature_weights: ArrayLike | str | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.shape, self.lattice, self.topology = shape, lattice, topology
+        self.algorithm, self.epochs, self.learning_rate = algorithm, epochs, learning_rate
+        self.radius, self.start_radius, self.neighborhood = radius, start_radius, neighborhood
+        self.metric, self.init, self.feature_weights = metric, init, feature_weights
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _table(self, X: Any, sample_weight: ArrayLike | None = None, *, reset: bool = False) -> Any:
+        """Check the data as scikit-learn expects. Their values are left to the search."""
+        if not reset:
+            check_is_fitted(self)
+        # Frames and masked arrays keep their missing values only through our own reading.
+        is_ours = hasattr(X, "columns") or np.ma.is_masked(X)
+        options = {} if is_ours else {"accept_sparse": True, "ensure_all_finite": False}
+        checked = validate_data(self, X, reset=reset, skip_check_array=is_ours, **options)
+        return as_table(checked, sample_weight)
+
+    def _train(self, table: Any) -> Map:
+        is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"
+        shape, seed = self.shape, self.random_state
+        grid = shape if isinstance(shape, Grid) else Grid(shape, self.lattice, self.topology)
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31 - 1)
+        names = "radius", "start_radius", "neighborhood", "metric", "init", "feature_weights"
+        options = {name: getattr(self, name) for name in (*names, "epochs", "n_jobs")}
+        if is_online:
+            return train_online(table, grid, learning_rate=self.learning_rate, seed=seed, **options)
+        return train(table, grid, seed=seed, **options)

@@ -1,0 +1,131 @@
+"""What people do with a trained map: summarise other columns by unit, and fill in gaps."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom import model, passes
+from fastsom.data import checks
+from fastsom.data.intake import as_table
+from fastsom.data.prototypes import Prototypes
+from fastsom.data.sparse import SparseTable
+from fastsom.data.stats import VoronoiStats
+from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
+from fastsom.model import Map
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.limits import require_memory
+from fastsom.runtime.pool import thread_count
+
+
+class LabelCounts(NamedTuple):
+    """The sorted distinct `labels`, and the (n_units, n_labels) summed weights of each."""
+
+    labels: Array
+    counts: Floats
+
+
+def column_stats(
+    n_units: int, winners: Indices, values: Any, sample_weight: ArrayLike | None, threads: int
+) -> VoronoiStats:
+    """Return the statistics of other columns, grouped by the samples' winners."""
+    if np.ndim(values) == 1:
+        values = (
+            values.to_frame() if hasattr(values, "to_frame") else np.asanyarray(values)[:, None]
+        )
+    table = as_table(values, sample_weight)
+    if table.n_rows != len(winners):
+        raise ValueError(f"values has {table.n_rows} rows, but X has {len(winners)}")
+    if (np.abs(table.read(slice(None))) > np.float64(MAX_MAGNITUDE)).any():
+        raise ValueError("values has an infinite or huge entry; use NaN for missing values")
+    blank = Prototypes(frozen(np.zeros((n_units, table.n_features))))
+    return passes.assigned(blank, table, winners, True, threads)
+
+
+def unit_means(
+    som: Map,
+    X: ArrayLike,
+    values: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Return the mean of `values` over each unit's samples; NaN where it has none.
+
+    `values` has a row for each sample, with one column or several, and may have gaps.
+
+    Examples
+    --------
+    >>> unit_means(Map([[0], [5], [9]], (3,)), [[0], [1], [9]], [10, 20, 70])
+    array([15., nan, 70.])
+    """
+    winners = som.bmus(X, n_jobs=n_jobs)
+    stats = column_stats(som.grid.n_units, winners, values, sample_weight, thread_count(n_jobs))
+    return stats.centroids[:, 0] if np.ndim(values) == 1 else stats.centroids
+
+
+def count_labels(
+    n_units: int, winners: Indices, labels: ArrayLike, sample_weight: ArrayLike | None
+) -> LabelCounts:
+    """Count the labels by the samples' winners."""
+    given = np.asarray(labels)
+    if given.shape != winners.shape:
+        raise ValueError(f"labels needs one value per row, {len(winners)}, not shape {given.shape}")
+    try:
+        distinct, codes = np.unique(given, return_inverse=True)
+    except TypeError as error:
+        raise TypeError("labels must be all text or all numbers, with none missing") from error
+    require_memory(8 * n_units * len(distinct), f"the counts of {len(distinct):,} labels")
+    weights = (winners != NO_UNIT).astype(np.float64)
+    if sample_weight is not None:
+        weights *= checks.weights(sample_weight, "sample_weight", len(winners), "row")
+    cells = np.maximum(winners, 0) * len(distinct) + codes
+    counts = np.bincount(cells, weights, n_units * len(distinct)).astype(np.float64)
+    return LabelCounts(distinct, counts.reshape(n_units, -1))
+
+
+def label_counts(
+    som: Map,
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> LabelCounts:
+    """Count how often each unit wins a sample with each label.
+
+    Examples
+    --------
+    >>> label_counts(Map([[0], [9]], (2,)), [[0], [1], [9]], ["b", "a", "b"]).counts
+    array([[1., 1.],
+           [0., 1.]])
+    """
+    return count_labels(som.grid.n_units, som.bmus(X, n_jobs=n_jobs), labels, sample_weight)
+
+
+def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+    """Return a float64 copy of `X` whose gaps are filled from each row's winner.
+
+    Observed values and the order of the columns stay as they are, and so does a row with nothing
+    observed. Under the cosine, the prototype is first scaled to the row's length.
+
+    Examples
+    --------
+    >>> impute(Map([[0, 1], [9, 8]], (2,)), [[7, float("nan")], [0.5, 2]])
+    array([[7. , 8. ],
+           [0.5, 2. ]])
+    """
+    table: Any = model.matched(som, X)
+    if isinstance(table, SparseTable):
+        raise TypeError("impute returns a dense array; pass X.toarray() if that fits in memory")
+    winners = som.bmus(table, n_jobs=n_jobs)
+    filled = np.array(table.read(slice(None)), np.float64)
+    rows = np.flatnonzero(np.isnan(filled).any(axis=1) & (winners != NO_UNIT))
+    values, guesses = filled[rows], som.codebook[winners[rows]]
+    gaps = np.isnan(values)
+    if som.metric == "cosine":
+        weights = model.prototypes(som).weights * ~gaps
+        own, theirs = (np.nansum(weights * each**2, axis=1) for each in (values, guesses))
+        guesses *= np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None]
+    filled[rows] = np.where(gaps, guesses, values)
+    return filled if table.columns is None else filled[:, np.argsort(table.columns)]

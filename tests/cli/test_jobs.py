@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fastsom
+from fastsom.cli.main import main
+
+FRAME = pd.DataFrame({"größe": [1.5, 2.25, np.nan, 4.0, 8.5], "count": [1000.0, 2500, 300, 40, 5]})
+EXPECTED = fastsom.train(FRAME, (2, 2), feature_weights="standardize")
+CLEAN = "name,größe,count\na,1.5,1000\nb,2.25,2500\nc,,300\nd,4,40\ne,8.5,5\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text(CLEAN, encoding="utf-8")
+    return tmp_path
+
+
+def train(name="data.csv", *options):
+    return main(["train", name, "-o", "map.npz", "--shape", "2x2", *options])
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CLEAN, []),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n"), []),
+        (CLEAN.replace(",", "\t"), []),
+        (CLEAN.replace(",", ", "), []),
+        ("Measurements of 2026\n\n" + CLEAN.replace(",", ";"), []),
+        ("Measurements of 2026,,\n,,\n" + CLEAN, []),
+        (CLEAN.replace("\nc", "\n\n,,\nc") + ",,\n", []),
+        (CLEAN.replace("c,,", "c,N/A,").replace("a,", "#a,"), []),
+        (CLEAN.replace("c,,", "c,lost,"), ["--missing", "lost"]),
+        (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
+        (CLEAN.replace("1000", '"1,000"'), ["--thousands", ","]),
+        (FRAME.to_csv(), []),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_map(folder, text, options):
+    (folder / "[saved].csv").write_bytes(text.encode())
+    assert train("[saved].csv", *options) == 0
+    som = fastsom.load("map.npz")
+    assert som.feature_names == ("größe", "count")
+    assert_allclose(som.codebook, EXPECTED.codebook)
+
+
+def test_other_formats_give_the_same_map(folder):
+    pl.DataFrame(FRAME.to_dict("list")).write_parquet("data.parquet")
+    np.save("data.npy", FRAME.to_numpy())
+    (folder / "data.dat").write_text(
+        "2\n" + FRAME.to_csv(sep=" ", na_rep="x", header=False, index=False)
+    )
+    FRAME.to_csv("bare.csv", header=False, index=False)
+    for name in ("data.parquet", "data.npy", "data.dat", "bare.csv"):
+        assert train(name) == 0
+        assert_allclose(fastsom.load("map.npz").codebook, EXPECTED.codebook)
+
+
+def test_json_goes_to_stdout_and_the_rest_to_stderr(capsys):
+    train("data.csv", "--json")
+    out, err = capsys.readouterr()
+    results = json.loads(out)
+    assert (results["columns"], results["left_out"]) == (
+        ["größe", "count"],
+        {"name": "it holds text"},
+    )
+    assert results["distortion"]["total"] == pytest.approx(fastsom.decompose(EXPECTED, FRAME).total)
+    assert "Left out name" in err
+
+
+def test_map_matches_columns_by_name_and_report_writes_a_page(folder):
+    train()
+    (folder / "new.csv").write_text(
+        "count,extra,größe\n5,7,8.5\nNA,7,NA\n2500,7,2\n", encoding="utf-8"
+    )
+    assert main(["map", "map.npz", "new.csv", "-o", "units.csv"]) == 0
+    written = pd.read_csv("units.csv")
+    assert_array_equal(written["unit"], EXPECTED.bmus([[8.5, 5], [np.nan] * 2, [2, 2500]]))
+    assert written["distance"].isna().tolist() == [False, True, False]
+    assert main(["report", "map.npz", "data.csv", "-o", "report.html"]) == 0
+    assert "Findings" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (CLEAN.replace(",", ";").replace(".", ","), [], "--decimal"),
+        (CLEAN + "f,1,2\n" * 30_000 + "g,1,oops\n", [], "data row 30006 has 'oops'"),
+        (CLEAN.replace("40", "inf"), [], "inf at row 3, column 'count'"),
+        ("a,b\nx,y\n", [], "no numeric column"),
+        ("", [], "no numeric column"),
+        (CLEAN, ["--columns", "size"], "unknown column 'size'"),
+        (CLEAN, ["--columns", "name"], "holds text"),
+        (CLEAN, ["--radius", "-1"], "radius"),
+        (CLEAN, ["-o", "data.csv"], "is an input"),
+        (CLEAN, ["-o", "nowhere/map.npz"], "folder does not exist"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_mistake_gets_one_line_and_changes_nothing(folder, capsys, text, arguments, message):
+    (folder / "data.csv").write_text(text, encoding="utf-8")
+    assert train("data.csv", *arguments) == 1
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert message in err.splitlines()[-1]
+    assert [file.read_text(encoding="utf-8") for file in folder.iterdir()] == [text]

@@ -1,0 +1,84 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fastsom
+from fastsom import SOM, SOMClassifier, SOMRegressor, quality
+
+UNIFORM = np.random.default_rng(0).random((1500, 2))
+
+
+@parametrize_with_checks([SOM(), SOMClassifier(), SOMRegressor()])
+def test_scikit_learns_own_checks_pass(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "train"), [("batch", fastsom.train), ("online", fastsom.train_online)]
+)
+def test_the_estimator_is_the_core(algorithm, train):
+    fitted = SOM((4, 5), lattice="hex", algorithm=algorithm, metric="manhattan").fit(UNIFORM)
+    som = train(UNIFORM, fastsom.Grid((4, 5), "hex"), metric="manhattan")
+    assert_array_equal(fitted.map_.codebook, som.codebook)
+    assert_array_equal(fitted.labels_, fitted.predict(UNIFORM))
+    assert_array_equal(fitted.transform(UNIFORM).argmin(axis=1), fitted.labels_)
+    assert_allclose(fitted.transform(UNIFORM).min(axis=1), -fitted.score_samples(UNIFORM))
+    assert fitted.score(UNIFORM) == -quality.combined_error(som, UNIFORM)
+
+
+def test_a_grid_search_picks_an_ordered_map():
+    X, radii = np.random.default_rng(0).random((1500, 3)), [0, 0.3, 1, 2, 5]
+    search = GridSearchCV(SOM(), {"radius": radii}, cv=3, n_jobs=2).fit(X)
+    assert radii[1] < search.best_params_["radius"] < radii[-1]
+    assert quality.topographic_error(search.best_estimator_.map_, X) < 0.4
+
+
+def test_a_pipeline_keeps_names_and_survives_a_dump(tmp_path):
+    X = load_iris(as_frame=True).data
+    pipeline = make_pipeline(StandardScaler(), SOM((2, 2))).set_output(transform="pandas")
+    distances = pipeline.fit_transform(X)
+    assert list(distances.columns) == ["som0", "som1", "som2", "som3"]
+    assert pipeline[-1].map_.feature_names == tuple(X.columns)
+    joblib.dump(pipeline, tmp_path / "pipeline.joblib")
+    pd.testing.assert_frame_equal(joblib.load(tmp_path / "pipeline.joblib").transform(X), distances)
+    assert_array_equal(clone(pipeline).fit(X).predict(X), pipeline.predict(X))
+
+
+def test_nullable_columns_are_gaps_and_a_text_column_is_named():
+    frame = pd.DataFrame({"a": [0, None, 9, None], "b": [0, 1, 9, None]}, dtype="Int64")
+    assert_array_equal(SOM((1, 2), radius=0).fit_predict(frame), [0, 0, 1, -1])
+    with pytest.raises(TypeError, match="column 'city'"):
+        SOM().fit(frame.assign(city="Oulu"))
+
+
+def test_partial_fit_learns_from_every_batch():
+    estimator = SOM((8, 8)).partial_fit(UNIFORM[:50])
+    first = estimator.score(UNIFORM)
+    for batch in np.array_split(UNIFORM[50:], 20):
+        estimator.partial_fit(batch)
+    assert estimator.score(UNIFORM) > first
+    assert estimator.score(UNIFORM) == pytest.approx(
+        SOM((8, 8)).fit(UNIFORM).score(UNIFORM), rel=0.08
+    )
+    assert_array_equal(estimator.labels_, estimator.predict(batch))
+
+
+def test_the_predictors_learn():
+    assert cross_val_score(SOMClassifier(), *load_iris(return_X_y=True)).mean() > 0.93
+    assert cross_val_score(SOMRegressor(), UNIFORM, np.sin(3 * UNIFORM).sum(axis=1)).mean() > 0.8
+
+
+@pytest.mark.parametrize("neighborhood", ["gaussian", "bubble"])
+def test_empty_units_answer_as_their_nearest_neighbors_do(neighborhood):
+    init = np.arange(12.0)[:, None]
+    options = {"epochs": 0, "init": init, "radius": 0, "neighborhood": neighborhood}
+    fitted = SOMRegressor((12,), **options).fit([[0], [11]], [10, 20])
+    assert_allclose(fitted.predict([[0], [3], [8], [np.nan]]), [10, 10, 20, 15])
