@@ -257,7 +257,8 @@ def moved(som: Map, codebook: Floats, radius: float) -> Map:
     vars(result).update(vars(som))
     if som.metric == "cosine":  # a prototype that has lost its direction keeps the old one
         codebook = directions(codebook, som.feature_weights)
-        np.copyto(codebook, som.codebook, where=np.isnan(codebook))
+        lost = np.isnan(codebook[:, 0])
+        codebook[lost] = som.codebook[lost]
     codebook.setflags(write=False)
     result._move(frozen(codebook), radius)
     return result

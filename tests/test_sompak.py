@@ -15,7 +15,8 @@ def file(tmp_path):
 
 
 def test_data_have_gaps_labels_weights_and_names(file):
-    text = "\ufeff# a comment\r\n2 rect 2 2 bubble\r\n#n größe b\r\n1\tx 01 # weight=2\r\n\r\n NaN -3e2 fixed=1,2\r\n"
+    text = "\ufeff# a comment\r\n2 rect 2 2 bubble\r\n#n größe b\r\n"
+    text += "1\tx 01 # weight=2\r\n\r\n NaN -3e2 fixed=1,2\r\n"
     data = sompak.read_data(file(text))
     assert_array_equal(data.values, [[1, np.nan], [np.nan, -300]])
     assert data.labels == (("01", "#"), ())

@@ -77,7 +77,7 @@ def test_the_docs_recipe_keeps_minisoms_units_and_neighbors(topology, shape):
     theirs.train(data, 200)
 
     def convert(values):
-        return values.transpose(1, 0, 2)[::-1, ::-1]
+        return values.transpose(1, 0, 2)[::-1]
 
     som = Map(convert(theirs.get_weights()), Grid(shape[::-1], topology[:3].replace("rec", "rect")))
     winners = [theirs.get_weights()[theirs.winner(x)] for x in data]

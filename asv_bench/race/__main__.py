@@ -10,7 +10,7 @@ from asv_bench.race import batch, others, peers
 def main():
     parser = argparse.ArgumentParser(prog="python -m asv_bench.race")
     parser.add_argument(
-        "job", nargs="?", choices=["batch", "online", "trustworthiness"], default="batch"
+        "job", nargs="?", choices=["batch", "online", "trustworthiness", "faces"], default="batch"
     )
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--peers", nargs="+", choices=peers.installed(), help="default: all")
@@ -19,6 +19,10 @@ def main():
     options = parser.parse_args()
     if options.job == "batch":
         race_batch(options)
+    elif options.job == "faces":
+        from asv_bench.race.faces import race_faces
+
+        race_faces()
     else:
         getattr(others, f"race_{options.job}")()
 

@@ -102,8 +102,8 @@ def run_map(options: argparse.Namespace) -> None:
     blank = "-1," + "," * len(axes)
     with replacing(options.output) as file:
         file.write((",".join(["row", "unit", *axes, "distance"]) + "\n").encode())
-        for row, unit, distance in zip(
-            sheet.rows.tolist(), units.tolist(), distances.tolist(), strict=True
+        for row, (unit, distance) in enumerate(
+            zip(units.tolist(), distances.tolist(), strict=True), 1
         ):
             file.write(
                 (
@@ -139,5 +139,5 @@ def _conclude(som: fastsom.Map, sheet: tables.Sheet, options: argparse.Namespace
 
 
 def _print_json(sheet: tables.Sheet, options: argparse.Namespace, results: dict[str, Any]) -> None:
-    data = {"rows": len(sheet.rows), "columns": sheet.names, "left_out": sheet.left_out}
+    data = {"rows": len(sheet.values), "columns": sheet.names, "left_out": sheet.left_out}
     print(json.dumps({"output": str(options.output), **data, **results}))

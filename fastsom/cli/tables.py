@@ -1,7 +1,6 @@
 """Read the data file of a command: its numeric columns, and what was left out and why."""
 
 import argparse
-import glob
 import re
 import sys
 from collections.abc import Sequence
@@ -12,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from fastsom import sompak
+from fastsom.cli.columns import Columns
 from fastsom.data import checks
 from fastsom.data.table import Table
-from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.arrays import Array, Floats
 from fastsom.runtime.extras import require
 
 _FORMATS = {
@@ -24,13 +24,7 @@ _FORMATS = {
     ".dat": "sompak",
     ".cod": "sompak",
 }
-_MISSING = ["", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "None", "?", "-", ".", "--"]
-_NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|BOOLEAN|DECIMAL.*")
-# A number as people write it: with separators, a sign in any style, a currency or a percent sign.
-_LOOKS_NUMERIC = (
-    r"[\s\pZ'(<>+\-\x{2212}\p{Sc}]*[.,]?\d[\d.,'\x{2019}\s\pZ]*([eE][+\-]?\d+)?[\s\pZ%)\-\p{Sc}]*"
-)
-_UNNAMED_FIRST = re.compile(r"column0+|Unnamed: 0|__index_level_0__")
+_ROW_NUMBERS = re.compile(r"column0|Unnamed: 0|__index_level_0__")
 
 
 @dataclass
@@ -39,7 +33,6 @@ class Sheet:
 
     values: Array
     names: tuple[str, ...] | None
-    rows: Indices  #: the number of each among the file's data rows, from 1
     sample_weight: Floats | None = None
     left_out: dict[str, str] = field(default_factory=dict)
 
@@ -86,10 +79,16 @@ def read(
         settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         try:
             with duckdb.connect(config=settings | {"temp_directory": ""}) as connection:
-                sheet = _from_table(connection, options, kind, wanted, unwanted)
+                sheet = _from_columns(
+                    Columns(connection, options, is_csv=kind == "csv"), wanted, unwanted
+                )
         except duckdb.Error as error:
             cause = " ".join(str(error).split("Possible")[0].split("The search space")[0].split())
-            hint = "; see --delimiter, --skip and --encoding" if kind == "csv" else ""
+            hint = (
+                "; see --delimiter, --skip and --encoding, or look for mixed line ends"
+                if kind == "csv"
+                else ""
+            )
             raise ValueError(f"cannot read {path}: {cause[:400]}{hint}") from error
     used = ", ".join(sheet.names) if sheet.names else f"{sheet.values.shape[1]} unnamed columns"
     print(f"{path}: {len(sheet.values):,} rows. Using {used}.", file=sys.stderr)
@@ -124,7 +123,7 @@ def _from_arrays(
         values, names, weights = data.values, data.feature_names, data.sample_weight
     values = checks.real_array(values, str(options.data))
     checks.table_shape(values.shape)
-    sheet = Sheet(values, names, np.arange(1, len(values) + 1), weights)
+    sheet = Sheet(values, names, weights)
     if unwanted or (wanted and (names or len(wanted) != values.shape[1])):
         names = names or tuple(f"column{i}" for i in range(values.shape[1]))
         sheet.left_out = _choose(names, wanted, unwanted)
@@ -133,87 +132,26 @@ def _from_arrays(
     return sheet
 
 
-def _from_table(
-    connection: Any,
-    options: argparse.Namespace,
-    kind: str,
-    wanted: Sequence[str] | None,
-    unwanted: Sequence[str],
-) -> Sheet:
-    path = glob.escape(str(options.data.resolve()))
-    source, parameters = "read_parquet($path, hive_partitioning=false)", {"path": path}
-    if kind == "csv":
-        delimiter = options.delimiter and options.delimiter.replace("\\t", "\t")
-        given = {
-            "delim": delimiter,
-            "skip": options.skip,
-            "header": options.header,
-            "encoding": options.encoding,
-        }
-        given = {name: value for name, value in given.items() if value is not None}
-        parameters |= given
-        source = "".join(f", {name}=${name}" for name in given)
-        # Types are ours to decide, from all rows. The candidates only help to detect the header.
-        source = f"read_csv($path, all_varchar=true, hive_partitioning=false, comment=''{source})"
-    connection.execute(f"create table raw as from {source}", parameters)
-    raw = connection.table("raw")
-    names = [name.strip() for name in raw.columns]
+def _from_columns(columns: Columns, wanted: Sequence[str] | None, unwanted: Sequence[str]) -> Sheet:
+    names = columns.names
     left_out = _choose(names, wanted, unwanted)
-    if (
-        not wanted
-        and _UNNAMED_FIRST.fullmatch(names[0])
-        and not re.fullmatch(r"column\d+", names[-1])
-    ):
-        left_out[names[0]] = "it has no name, as row numbers do; ask for it with --columns"
-
-    columns = {}
-    for position, (name, dtype) in enumerate(zip(names, map(str, raw.types), strict=True), start=1):
-        if name not in left_out:
-            found = _column(connection, position, name, dtype, options)
-            if isinstance(found, str) and wanted:
-                raise ValueError(f"column {name!r} cannot be used: {found}")
-            if isinstance(found, str):
-                left_out[name] = found
-            else:
-                columns[name] = found
-    if not columns:
-        raise ValueError(f"{options.data} has no numeric column; see --delimiter and --decimal")
-    is_empty = " and ".join(f"#{i + 1} is null" for i in range(len(names)))
-    kept = ~connection.execute(f"select {is_empty} as x from raw").fetchnumpy()["x"]
-    values = np.column_stack(list(columns.values()))
-    values = values if kept.all() else values[kept]
-    return Sheet(values, tuple(columns), np.arange(1, len(values) + 1), None, left_out)
-
-
-def _column(
-    connection: Any, position: int, name: str, dtype: str, options: argparse.Namespace
-) -> Floats | str:
-    """Return a column's numbers, or why it has none. One that is mostly numbers must be all so."""
-    if dtype != "VARCHAR" and not _NUMERIC_TYPE.fullmatch(dtype):
-        return f"it holds {dtype.lower()}"
-    cell, marks = f"#{position}", {}
-    if dtype == "VARCHAR" and options.thousands:
-        cell, marks = f"replace({cell}, $thousands, '')", {"thousands": options.thousands}
-    if dtype == "VARCHAR" and options.decimal == ",":
-        cell = f"translate({cell}, ',.', '.,')"
-    number = f"try_cast({cell} as double)"
-    values = np.ma.filled(
-        connection.execute(f"select {number} as x from raw", marks).fetchnumpy()["x"], np.nan
-    )
-    n_numbers = np.count_nonzero(~np.isnan(values))
-    if n_numbers == len(values) or dtype != "VARCHAR":
-        return np.asarray(values)
-    n_others, n_alike, row, text = connection.execute(
-        f"select count(*), count(*) filter (regexp_full_match(cell, $pattern)), min(i), arg_min(cell, i) "
-        f"from (select rowid + 1 as i, trim(#{position}) as cell from raw where {number} is null) "
-        "where not list_contains($missing, cell)",
-        marks | {"pattern": _LOOKS_NUMERIC, "missing": _MISSING + options.missing},
-    ).fetchone()
-    if not n_others:
-        return np.asarray(values) if n_numbers else "it is empty"
-    if n_numbers + n_alike < n_others - n_alike or re.fullmatch(r"\d+\.\d+\.\d{4}", text):
-        return "it holds text"
-    raise ValueError(
-        f"column {name!r} holds numbers, but data row {row} has {text!r}. Say how to read it with "
-        "--decimal, --thousands or --missing, or leave the column out with --exclude"
-    )
+    if not wanted and columns.has_header:
+        reason = "it has no name, as row numbers do; ask for it with --columns"
+        left_out |= dict.fromkeys(filter(_ROW_NUMBERS.fullmatch, names), reason)
+    positions = [i for i, name in enumerate(names) if name not in left_out]
+    used = {}
+    for position, found in zip(positions, columns.numbers(positions), strict=True):
+        if not isinstance(found, str):
+            used[names[position]] = found
+        elif wanted and found != "it is empty":
+            raise ValueError(f"column {names[position]!r} cannot be used: {found}")
+        elif wanted:
+            used[names[position]] = np.full(len(columns.filled_rows()), np.nan)
+        else:
+            left_out[names[position]] = found
+    if not used:
+        raise ValueError("the file has no numeric column; see --delimiter and --decimal")
+    values = np.array(list(used.values())).T
+    if np.isnan(values[:, 0]).any():
+        values = values[columns.filled_rows()]
+    return Sheet(values, tuple(used), None, left_out)

@@ -65,6 +65,4 @@ def directions(vectors: Floats, weights: Floats | None) -> Floats:
     weights = np.ones(vectors.shape[1]) if weights is None else weights
     scaled = np.empty(vectors.shape)
     kernels.scale_to_length_one(frozen(vectors), padded(weights, (CHUNK,)), scaled)
-    is_done = (np.abs(scaled - vectors) <= 1e-14 * np.abs(vectors)).all(axis=1)
-    scaled[is_done] = vectors[is_done]
     return scaled

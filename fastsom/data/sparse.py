@@ -56,11 +56,15 @@ class SparseTable(Table):
 
     def as_directions(self, feature_weights: Floats | None) -> "SparseTable":
         """Return the table with each row scaled to length 1."""
-        values = self.values.astype(np.float64)
-        squares = values.power(2)
-        np.nan_to_num(squares.data, copy=False)
-        lengths = np.sqrt(
-            squares @ (np.ones(self.n_features) if feature_weights is None else feature_weights)
-        )
-        values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
+        stored = self.values
+
+        def with_entries(entries: Array) -> Any:
+            return type(stored)((entries, stored.indices, stored.indptr), shape=stored.shape)
+
+        weights = np.ones(self.n_features) if feature_weights is None else feature_weights
+        entries = np.square(stored.data, dtype=np.float64)
+        entries[np.isnan(entries)] = 0
+        lengths = np.sqrt(with_entries(entries) @ weights)
+        entries = np.repeat(np.where(lengths > 0, lengths, 1), np.diff(stored.indptr))
+        values = with_entries(np.divide(stored.data, entries, out=entries))
         return replace(self, values=values, is_blank=lengths == 0)

@@ -54,7 +54,8 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
     Examples
     --------
-    >>> SOMClassifier((1, 4)).fit([[0], [1], [8], [9]], ["low", "low", "high", "high"]).predict([[7]])
+    >>> X, y = [[0], [1], [8], [9]], ["low", "low", "high", "high"]
+    >>> SOMClassifier((1, 4)).fit(X, y).predict([[7]])
     array(['high'], dtype='<U4')
     """
 

@@ -12,6 +12,7 @@ from fastsom.runtime.simd import Vector, absolute, bits, fma, maximum, splat, to
 
 #: The cosine is the Euclidean distance between vectors of length 1.
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
+_ROUNDING = 1e-13
 
 
 @inline
@@ -48,5 +49,7 @@ def scale_to_length_one(X: Array, weights: Array, out: Array) -> None:
             boost = 2.0**500
             length = _squared_length(X, row, weights, boost)
         factor = boost / np.sqrt(length) if length > 0 else np.nan if length == 0 else 1.0
+        if boost == 1 and abs(length - 1) < _ROUNDING:  # so that scaling twice changes no bit
+            factor = 1.0
         for feature in range(X.shape[1]):
             put(out, (row, feature), item(X, (row, feature)) * factor)

@@ -146,11 +146,12 @@ def batch_step(
     gaps, heaviest = stats.has_gaps, float(stats.hits.max()) or 1.0
 
     used = 2 * width if gaps else width + CHUNK
-    weighted, extremes = aligned((n_units, round_up(used, SPAN)), np.float64), np.empty((2, width))
-    weighted[:, used:] = 0
-    arguments = stats.moments, heaviest, gaps, weighted, extremes
-    pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *arguments)
-    sums = neighborhood_sums(weighted, stencils(som.grid, som.neighborhood, radius), threads)
+    sums, extremes = aligned((n_units, round_up(used, SPAN)), np.float64), np.empty((2, width))
+    sums[:, used:] = 0
+    inputs = stats.moments, heaviest, gaps
+    pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *inputs, sums, extremes)
+    for stencil in stencils(som.grid, som.neighborhood, radius):  # each pass frees the one before
+        sums = neighborhood_sums(sums, [stencil], threads)
     codebook = np.empty_like(som.codebook)
     pool.run_ranges(
         divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook

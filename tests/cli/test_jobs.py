@@ -40,6 +40,8 @@ def train(name="data.csv", *options):
         (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
         (CLEAN.replace("1000", '"1,000"'), ["--thousands", ","]),
         (FRAME.to_csv(), []),
+        (CLEAN.replace("\nc", "\n   \nc").replace(",40", ",=40"), []),
+        (CLEAN + "Total,16.25,3845\n", []),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_map(folder, text, options):
@@ -93,8 +95,11 @@ def test_map_matches_columns_by_name_and_report_writes_a_page(folder):
         (CLEAN.replace(",", ";").replace(".", ","), [], "--decimal"),
         (CLEAN + "f,1,2\n" * 30_000 + "g,1,oops\n", [], "data row 30006 has 'oops'"),
         (CLEAN.replace("40", "inf"), [], "inf at row 3, column 'count'"),
+        ("T, x\na;b\n1,5;2,5\n3,5;4,5\n", [], "--delimiter"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", [], "more cells than the header"),
         ("a,b\nx,y\n", [], "no numeric column"),
-        ("", [], "no numeric column"),
+        ("", [], "no rows"),
+        ("land,2019,2020,2021\nx,1,5,2\n", [], "--header or --no-header"),
         (CLEAN, ["--columns", "size"], "unknown column 'size'"),
         (CLEAN, ["--columns", "name"], "holds text"),
         (CLEAN, ["--radius", "-1"], "radius"),

@@ -61,13 +61,11 @@ def test_nullable_columns_are_gaps_and_a_text_column_is_named():
 
 def test_partial_fit_learns_from_every_batch():
     estimator = SOM((8, 8)).partial_fit(UNIFORM[:50])
-    first = estimator.score(UNIFORM)
+    first = quality.quantization_error(estimator.map_, UNIFORM)
     for batch in np.array_split(UNIFORM[50:], 20):
         estimator.partial_fit(batch)
-    assert estimator.score(UNIFORM) > first
-    assert estimator.score(UNIFORM) == pytest.approx(
-        SOM((8, 8)).fit(UNIFORM).score(UNIFORM), rel=0.08
-    )
+    whole = quality.quantization_error(SOM((8, 8)).fit(UNIFORM).map_, UNIFORM)
+    assert quality.quantization_error(estimator.map_, UNIFORM) < 1.02 * whole < first
     assert_array_equal(estimator.labels_, estimator.predict(batch))
 
 
