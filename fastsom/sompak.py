@@ -5,10 +5,13 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fastsom import model
+from fastsom.data.intake import as_table
+from fastsom.data.table import Table
 from fastsom.files.atomic import PathLike, replacing
 from fastsom.geometry.grid import Grid
 from fastsom.kernels.screen import MAX_MAGNITUDE
@@ -22,7 +25,7 @@ _MAX_DIGITS = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Data:
-    """The contents of a data file.
+    """The contents of a data file. Pass it as `X`, and its weights and names go with it.
 
     Attributes
     ----------
@@ -38,6 +41,12 @@ class Data:
     labels: tuple[tuple[str, ...], ...]
     sample_weight: Floats | None
     feature_names: tuple[str, ...] | None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __fastsom_table__(self) -> Table:
+        return as_table(Table(self.values, self.feature_names), self.sample_weight)
 
     def __repr__(self) -> str:
         return f"Data({len(self.values)} rows, {self.values.shape[1]} features)"

@@ -22,6 +22,8 @@ def test_data_have_gaps_labels_weights_and_names(file):
     assert data.labels == (("01", "#"), ())
     assert_array_equal(data.sample_weight, [2, 1])
     assert data.feature_names == ("größe", "b")
+    assert Map([[0, 0]], 1).voronoi(data).hits == [3]
+    assert_array_equal(np.asarray(data), data.values)
 
 
 def test_xdim_is_the_number_of_columns(file):

@@ -24,6 +24,8 @@ def as_table(X: Any, sample_weight: ArrayLike | None = None) -> Table:
 def _from_array(X: Any) -> Table:
     names = mask = None
     if type(X) is not np.ndarray:
+        if hasattr(X, "__fastsom_table__"):
+            return X.__fastsom_table__()  # type: ignore[no-any-return]
         if hasattr(X, "columns"):
             X, names = frame_values(X)
         elif hasattr(X, "tocsr"):

@@ -16,5 +16,5 @@ def require_memory(n_bytes: int, what: str) -> None:
     if n_bytes > _physical_memory():
         raise ValueError(
             f"{what} would need {n_bytes / 1e9:,.0f} GB of memory, and this machine has "
-            f"{_physical_memory() / 1e9:,.0f} GB; use a smaller grid"
+            f"{_physical_memory() / 1e9:,.0f} GB"
         )
