@@ -4,14 +4,19 @@ import warnings
 from threadpoolctl import threadpool_info
 
 from asv_bench.benchmarks.workloads import FASHION, WORKLOADS
-from asv_bench.race import batch, others, peers
+from asv_bench.race import batch, faces, others, peers, variants
+
+OTHER_JOBS = {
+    "online": others.race_online,
+    "trustworthiness": others.race_trustworthiness,
+    "variants": variants.race_variants,
+    "faces": faces.race_faces,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m asv_bench.race")
-    parser.add_argument(
-        "job", nargs="?", choices=["batch", "online", "trustworthiness", "faces"], default="batch"
-    )
+    parser.add_argument("job", nargs="?", choices=["batch", *OTHER_JOBS], default="batch")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--peers", nargs="+", choices=peers.installed(), help="default: all")
     parser.add_argument("--offset", type=float, default=0, help="add this to the data")
@@ -19,12 +24,8 @@ def main():
     options = parser.parse_args()
     if options.job == "batch":
         race_batch(options)
-    elif options.job == "faces":
-        from asv_bench.race.faces import race_faces
-
-        race_faces()
     else:
-        getattr(others, f"race_{options.job}")()
+        OTHER_JOBS[options.job]()
 
 
 def race_batch(options):
