@@ -1,8 +1,9 @@
 """`Map`: a codebook on a grid, and the questions it answers about samples."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +19,6 @@ from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
 from fastsom.kernels.screen import NO_UNIT
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices, frozen
-from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
 from fastsom.search import costs
 from fastsom.search.direct import Points
@@ -32,7 +32,8 @@ _ROWS_AT_ONCE = 512
 class Map:
     """A self-organizing map. It is immutable and holds no training data.
 
-    Get one from `train`, or wrap a codebook from anywhere else.
+    Get one from `train`, or wrap a codebook from anywhere else. For Dask input, its per-sample
+    results are lazy Dask arrays.
 
     Parameters
     ----------
@@ -155,28 +156,14 @@ class Map:
 
     def distances(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Return the (n_samples, n_units) distances to all units; NaN if nothing is observed."""
-        checked, threads, like = table(self, X), thread_count(n_jobs), prototypes(self)
-        require_memory(8 * checked.n_rows * self.grid.n_units, "the distances to all units")
-        unobserved = winners(self, checked, threads) == NO_UNIT  # this also checks the values
-        points, out = Points(self.codebook, like), np.empty((checked.n_rows, self.grid.n_units))
-
-        def task(rows: slice) -> None:
-            out[rows] = like.finish(points.sums(checked.read(rows)))
-
-        cycles = costs.direct(*self.codebook.shape)
-        pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
-        out[unobserved] = np.nan
-        return out
+        return per_sample(self, table(self, X), _distances, self.grid.n_units, n_jobs)
 
     def project(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Return the grid position of each sample's winner, or NaN if it has none."""
         positions = self.grid.positions
         if positions is None:
             raise ValueError("this graph has no positions; pass them to Grid.from_graph")
-        units = self.bmus(X, n_jobs=n_jobs)
-        projected = positions.take(np.maximum(units, 0), axis=0)
-        projected[units == NO_UNIT] = np.nan
-        return projected
+        return per_sample(self, table(self, X), _projected, positions.shape[1], n_jobs)
 
     def voronoi(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
@@ -225,6 +212,39 @@ def matched(som: Map, X: Any, sample_weight: ArrayLike | None = None) -> Table:
 def winners(som: Map, checked: Table, threads: int) -> Indices:
     """Return the winners of checked data."""
     return passes.nearest(planner(som, 1, threads), checked, threads, measure=False).units[:, 0]
+
+
+def per_sample(
+    som: Map,
+    checked: Table,
+    task: Callable[[Map, Table, int], list[Floats]],
+    width: int,
+    n_jobs: int | None,
+) -> Floats:
+    """Return the `width` numbers that a task gives for each sample; lazily for Dask."""
+    found = passes.per_row(checked, partial(task, som), thread_count(n_jobs), np.empty((0, width)))
+    return cast(Floats, found[0])
+
+
+def _projected(som: Map, piece: Table, threads: int) -> list[Floats]:
+    units = winners(som, piece, threads)
+    projected = cast(Floats, som.grid.positions).take(np.maximum(units, 0), axis=0)
+    projected[units == NO_UNIT] = np.nan
+    return [projected]
+
+
+def _distances(som: Map, piece: Table, threads: int) -> list[Floats]:
+    unobserved = winners(som, piece, threads) == NO_UNIT  # this also checks the values
+    like, out = prototypes(som), np.empty((piece.n_rows, som.grid.n_units))
+    points = Points(som.codebook, like)
+
+    def task(rows: slice) -> None:
+        out[rows] = like.finish(points.sums(piece.read(rows)))
+
+    cycles = costs.direct(*som.codebook.shape)
+    pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
+    out[unobserved] = np.nan
+    return [out]
 
 
 def own_stats(som: Map, stats: VoronoiStats) -> VoronoiStats:

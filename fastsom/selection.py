@@ -119,7 +119,7 @@ def radius_sweep(
 
 def _most_of(table: Table, seed: int) -> Table:
     """Give a random part of the rows no weight, and the others the same weight in all."""
-    weights = np.ones(table.n_rows) if table.weights is None else table.weights.copy()
+    weights = np.ones(table.n_rows) if table.weights is None else np.array(table.weights, float)
     total, rows = weights.sum(), np.flatnonzero(weights)
     weights[np.random.default_rng(seed).permutation(rows)[: int(_LEFT_OUT * len(rows))]] = 0
     return as_table(table, weights * (total / weights.sum()))

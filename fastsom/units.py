@@ -1,5 +1,6 @@
 """What people do with a trained map: summarise other columns by unit, and fill in gaps."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastsom.data.intake import as_table
 from fastsom.data.prototypes import Prototypes
 from fastsom.data.sparse import SparseTable
 from fastsom.data.stats import VoronoiStats
+from fastsom.data.table import Table
 from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
 from fastsom.model import Map
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
@@ -36,10 +38,15 @@ def column_stats(
     table = as_table(values, sample_weight)
     if table.n_rows != len(winners):
         raise ValueError(f"values has {table.n_rows} rows, but X has {len(winners)}")
-    if (np.abs(table.read(slice(None))) > np.float64(MAX_MAGNITUDE)).any():
-        raise ValueError("values has an infinite or huge entry; use NaN for missing values")
     blank = Prototypes(frozen(np.zeros((n_units, table.n_features))))
-    return passes.assigned(blank, table, winners, True, threads)
+    return passes.fold(table, partial(_grouped, blank, winners), threads)
+
+
+def _grouped(blank: Prototypes, winners: Indices, piece: Table, threads: int) -> VoronoiStats:
+    is_sparse = isinstance(piece, SparseTable)  # and so already checked
+    if not is_sparse and (np.abs(piece.read(slice(None))) > np.float64(MAX_MAGNITUDE)).any():
+        raise ValueError("values has an infinite or huge entry; use NaN for missing values")
+    return passes.assigned(blank, piece, winners[piece.first_row :][: piece.n_rows], True, threads)
 
 
 def unit_means(
@@ -59,7 +66,7 @@ def unit_means(
     >>> unit_means(Map([[0], [5], [9]], (3,)), [[0], [1], [9]], [10, 20, 70])
     array([15., nan, 70.])
     """
-    winners = som.bmus(X, n_jobs=n_jobs)
+    winners = np.asarray(som.bmus(X, n_jobs=n_jobs))
     stats = column_stats(som.grid.n_units, winners, values, sample_weight, thread_count(n_jobs))
     return stats.centroids[:, 0] if np.ndim(values) == 1 else stats.centroids
 
@@ -100,7 +107,8 @@ def label_counts(
     array([[1., 1.],
            [0., 1.]])
     """
-    return count_labels(som.grid.n_units, som.bmus(X, n_jobs=n_jobs), labels, sample_weight)
+    winners = np.asarray(som.bmus(X, n_jobs=n_jobs))
+    return count_labels(som.grid.n_units, winners, labels, sample_weight)
 
 
 def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
@@ -115,10 +123,13 @@ def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
     array([[7. , 8. ],
            [0.5, 2. ]])
     """
-    table: Any = model.matched(som, X)
+    return model.per_sample(som, model.matched(som, X), _imputed, som.n_features, n_jobs)
+
+
+def _imputed(som: Map, table: Table, threads: int) -> list[Floats]:
     if isinstance(table, SparseTable):
         raise TypeError("impute returns a dense array; pass X.toarray() if that fits in memory")
-    winners = som.bmus(table, n_jobs=n_jobs)
+    winners = model.winners(som, model.table(som, table), threads)
     filled = np.array(table.read(slice(None)), np.float64)
     rows = np.flatnonzero(np.isnan(filled).any(axis=1) & (winners != NO_UNIT))
     values, guesses = filled[rows], som.codebook[winners[rows]]
@@ -128,4 +139,4 @@ def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         own, theirs = (np.nansum(weights * each**2, axis=1) for each in (values, guesses))
         guesses *= np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None]
     filled[rows] = np.where(gaps, guesses, values)
-    return filled if table.columns is None else filled[:, np.argsort(table.columns)]
+    return [filled if table.columns is None else filled[:, np.argsort(table.columns)]]

@@ -4,13 +4,14 @@ import warnings
 from threadpoolctl import threadpool_info
 
 from asv_bench.benchmarks.workloads import FASHION, WORKLOADS
-from asv_bench.race import batch, faces, others, peers, variants
+from asv_bench.race import batch, faces, large, others, peers, variants
 
 OTHER_JOBS = {
     "online": others.race_online,
     "trustworthiness": others.race_trustworthiness,
     "variants": variants.race_variants,
     "faces": faces.race_faces,
+    "large": large.race_large,
 }
 
 
@@ -56,4 +57,5 @@ def race_batch(options):
     print("\nThe peers ran on:", ", ".join(sorted(kernels)))
 
 
-main()
+if __name__ == "__main__":
+    main()

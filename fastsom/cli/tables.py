@@ -113,7 +113,7 @@ def _from_arrays(
     names = weights = None
     if kind == "npy":
         try:
-            values = np.lib.format.open_memmap(options.data, "r")
+            values: Array = np.lib.format.open_memmap(options.data, "r")
         except (ValueError, EOFError) as error:
             raise ValueError(
                 f"cannot read {options.data} as an array of numbers: {error}"

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.runtime.arrays import Array, Floats, frozen
 
+_WEIGHTS_AT_ONCE = 2**16
+
 
 def option(value: object, name: str, choices: Collection[str]) -> str:
     """Check that `value` is one of the `choices`."""
@@ -64,15 +66,26 @@ def require_real(dtype: np.dtype[Any], name: str) -> None:
         raise TypeError(f"{name} has {found}; it must hold real numbers")
 
 
-def finite_array(values: Any, name: str) -> Floats:
-    """Return a read-only float64 copy of values that may be neither missing nor huge."""
+def slices(values: Any) -> bool:
+    """Tell whether `values` is an array, of any library, that can be read a slice at a time."""
+    has_dtype = isinstance(getattr(values, "dtype", None), np.dtype)
+    return has_dtype and hasattr(values, "shape") and hasattr(values, "__getitem__")
+
+
+def finite_array(values: Any, name: str, first: int = 0) -> Floats:
+    """Return a read-only float64 copy of values that may be neither missing nor huge.
+
+    If they are part of a longer array, `first` is where they start.
+    """
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; it must be complete")
     array = np.array(real_array(values, name), np.float64, order="C")
     if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
         position = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
+        value = array[tuple(position)]
+        position[:1] += first
         raise ValueError(
-            f"{name} has {array[tuple(position)]} at {position.tolist()}; "
+            f"{name} has {value} at {position.tolist()}; "
             f"it must be finite and at most {MAX_MAGNITUDE:g} in size"
         )
     array.setflags(write=False)
@@ -81,14 +94,35 @@ def finite_array(values: Any, name: str) -> Floats:
 
 def weights(values: ArrayLike, name: str, count: int, each: str) -> Floats:
     """Check for `count` weights, one for `each` row or feature."""
-    array = finite_array(values, name)
-    if array.shape != (count,):
-        raise ValueError(f"{name} needs one value per {each}, shape ({count},), not {array.shape}")
-    if array.min() < 0:
-        raise ValueError(f"{name} is negative at {each} {array.argmin()}: {array.min()}")
-    if not array.any():
+    return finite_array(weights_in_place(values, name, count, each), name)
+
+
+def weights_in_place(values: Any, name: str, count: int, each: str) -> Any:
+    """Check as `weights` does, a block at a time. An array is returned as it is, even on disk."""
+    if not slices(values) or hasattr(values, "index"):  # a series would be sliced by its labels
+        values = real_array(values, name)
+    one_per(tuple(values.shape), name, count, each)
+    blocks = (
+        weights_from(start, values[start : min(start + _WEIGHTS_AT_ONCE, count)], name, each)
+        for start in range(0, count, _WEIGHTS_AT_ONCE)
+    )
+    if not sum(block.any() for block in blocks):
         raise ValueError(f"{name} is all zero; at least one weight must be positive")
+    return values
+
+
+def weights_from(first: int, values: Any, name: str, each: str) -> Floats:
+    """Check a run of weights that starts at `first`. All of these may be zero."""
+    array = finite_array(values, name, first)
+    if array.min() < 0:
+        raise ValueError(f"{name} is negative at {each} {first + array.argmin()}: {array.min()}")
     return array
+
+
+def one_per(shape: tuple[int, ...], name: str, count: int, each: str) -> None:
+    """Check for the shape of `count` values."""
+    if shape != (count,):
+        raise ValueError(f"{name} needs one value per {each}, shape ({count},), not {shape}")
 
 
 def labels(values: Iterable[object], name: str, count: int, each: str) -> tuple[str, ...]:

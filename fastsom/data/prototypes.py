@@ -1,12 +1,13 @@
 """A codebook together with everything else that decides the winners."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fastsom.kernels import metric as kernels
 from fastsom.kernels.tile import CHUNK
-from fastsom.runtime.arrays import Floats, frozen, padded
+from fastsom.runtime.arrays import Floats, frozen, padded, restored
 
 METRICS = {
     "euclidean": kernels.EUCLIDEAN,
@@ -23,6 +24,9 @@ class Prototypes:
     codebook: Floats
     feature_weights: Floats | None = None
     metric: str = "euclidean"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, codebook=restored(state["codebook"]))
 
     @classmethod
     def single(cls, n_features: int, feature_weights: Floats | None) -> "Prototypes":

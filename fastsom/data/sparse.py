@@ -19,7 +19,7 @@ class SparseTable(Table):
     is_blank: Array | None = None  #: the rows that count as unobserved
 
     @classmethod
-    def of(cls, X: Any) -> "SparseTable":
+    def of(cls, X: Any, first_row: int) -> "SparseTable":
         """Check a sparse matrix of any format, and leave it as it is."""
         from scipy import sparse
 
@@ -33,7 +33,7 @@ class SparseTable(Table):
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
-        table = cls(values)
+        table = cls(values, first_row=first_row)
         for entry in np.flatnonzero(np.abs(values.data) > np.float64(MAX_MAGNITUDE))[:1]:
             row = int(np.searchsorted(values.indptr, entry, side="right")) - 1
             table.refuse(table.read(slice(row, row + 1)), row)

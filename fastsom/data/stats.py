@@ -1,14 +1,14 @@
 """`VoronoiStats`: all that training and the decomposition need to know of the data."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from fastsom.data.prototypes import Prototypes
 from fastsom.kernels import voronoi
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, frozen
+from fastsom.runtime.arrays import Floats, frozen, restored
 
 
 def merge_moments(moments: Floats, other: Floats, threads: int) -> None:
@@ -45,6 +45,9 @@ class VoronoiStats:
     def __post_init__(self) -> None:
         self.hits.setflags(write=False)
         self.moments.setflags(write=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, hits=restored(state["hits"]), moments=restored(state["moments"]))
 
     def _moment(self, which: int) -> Floats:
         return self.moments[:, which, : self.prototypes.codebook.shape[1]]

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from fastsom.data import checks
 from fastsom.kernels.metric import scale_to_length_one
 from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.kernels.tile import CHUNK
@@ -13,6 +14,12 @@ from fastsom.runtime.arrays import Array, Floats, Indices, frozen, padded
 
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
+#: Work that needs memory for each row is done on so many at once.
+PIECE_ROWS = 2**18
+
+
+class BadValueError(ValueError):
+    """The data hold an infinite or huge value. The message says where."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Table:
     names: tuple[str, ...] | None = None
     mask: Array | None = None  #: True where a value is missing
     columns: Indices | None = None  #: the columns of `values` in the map's order
-    weights: Floats | None = None  #: per sample
+    weights: Any = None  #: per sample, in any type and perhaps on disk; in a piece, float64
     first_row: int = 0  #: of the user's data, if this is a piece of it
     direction_weights: Floats | None = None  #: if set, rows are scaled to length 1 under these
 
@@ -88,15 +95,22 @@ class Table:
         weights = np.ones(self.n_features) if feature_weights is None else feature_weights
         return replace(self, direction_weights=padded(weights, (CHUNK,)))
 
-    def weights_of(self, rows: slice) -> Floats | None:
-        """Return the weights of some rows, or None if all are 1."""
-        return None if self.weights is None else self.weights[rows]
+    def with_weights(self, sample_weight: Any) -> "Table":
+        """Check sample weights, and return the table with them."""
+        checked = checks.weights_in_place(sample_weight, "sample_weight", self.n_rows, "row")
+        return replace(self, weights=checked)
 
-    def pieces(self, length: int) -> Iterator["Table"]:
-        """Cut the table into tables of `length` rows."""
-        for start in range(0, self.n_rows, length):
-            rows = slice(start, start + length)
-            piece = self if length >= self.n_rows else self._piece(rows)
+    def weights_of(self, rows: slice) -> Floats | None:
+        """Return the weights of some rows for the kernels, or None if all are 1."""
+        if self.weights is None:
+            return None
+        return frozen(np.require(self.weights[rows], np.float64, ["C", "A", "E"]))
+
+    def pieces(self) -> Iterator["Table"]:
+        """Cut the table into tables in memory, of a bounded number of rows."""
+        for start in range(0, self.n_rows, PIECE_ROWS):
+            rows = slice(start, min(start + PIECE_ROWS, self.n_rows))
+            piece = self if self.n_rows <= PIECE_ROWS else self._piece(rows)
             yield replace(piece, weights=self.weights_of(rows), first_row=self.first_row + start)
 
     def _piece(self, rows: slice) -> "Table":
@@ -114,8 +128,8 @@ class Table:
         name = self.names[column] if self.names else int(column)
         where = f"row {self.first_row + first_row + row}, column {name!r}"
         if np.isinf(value):
-            raise ValueError(f"X has {value} at {where}; use NaN for missing values")
-        raise ValueError(
+            raise BadValueError(f"X has {value} at {where}; use NaN for missing values")
+        raise BadValueError(
             f"X has {value} at {where}; values must be at most {MAX_MAGNITUDE:g} in size"
         )
 

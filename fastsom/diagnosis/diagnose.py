@@ -108,9 +108,9 @@ def diagnose(
     The map is twisted between rows 4 and 5: beyond that seam it is mirrored, mainly in x.
     """
     table, threads = model.table(som, X, sample_weight), thread_count(n_jobs)
-    winners, stats = passes.labelled(model.planner(som, 1, threads), table, threads)
+    stats = passes.voronoi(model.planner(som, 1, threads), table, threads)
     require_observed(stats.hits.sum())
-    outliers = find_outliers(som, table, winners, stats)
+    outliers = find_outliers(som, table, stats, threads)
     others = [*find_disorder(som, threads).findings, *find_dominant_feature(som, stats, threads)]
     findings = outliers + [each for each in others if not any(_explains(o, each) for o in outliers)]
     return sorted(findings, key=lambda finding: -finding.severity)

@@ -1,56 +1,77 @@
 """A few samples far from all others. The statistics name suspects, and their rows confirm them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsom import model
+from fastsom import model, passes
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import Table
 from fastsom.diagnosis.finding import Finding, name_unit
 from fastsom.diagnosis.shape import quantile
 from fastsom.model import Map
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.arrays import Array, Floats, Indices
 
 # In one feature, an outlier lies this many of the usual distances within a unit away.
 _FAR = 7.0
 # A unit of a few samples is itself an outlier at this many times the extent of all other units.
 _FAR_UNIT = 3.0
-# "A few" samples are at most this many, or this share of all.
-_FEW, _FEW_OF_ALL = 5, 0.001
+# "A few" samples are at most the first number, or this share of all up to the last.
+_FEW, _FEW_OF_ALL, _NEVER_FEW = 5, 0.001, 1000
+# Of a unit's samples, so many are kept from each end, and about as many from all over.
+_KEPT = 2 * _NEVER_FEW
 _GAP = 2.5
 _MAX_SUSPECTS = 8
-_ROWS_AT_ONCE = 4096
+_VALUES_AT_ONCE = 2**20
+_GOLDEN_RATIO = 0.6180339887498949
 
 
 class _Suspect(NamedTuple):
     feature: int
     middle: float | None  #: the usual value, if the unit's own samples cannot give it
+    size: float  #: roughly, the unit's number of samples
 
 
-def find_outliers(som: Map, table: Table, winners: Indices, stats: VoronoiStats) -> list[Finding]:
+class _Members(NamedTuple):
+    """Samples of a suspect unit: the extremes in its feature, and an even share for the median."""
+
+    rows: Indices
+    values: Floats
+    is_drawn: Array
+
+    def trimmed(self) -> "_Members":
+        kept, order = self.is_drawn.copy(), np.argsort(self.values, kind="stable")
+        kept[order[:_KEPT]] = kept[order[-_KEPT:]] = True
+        return _Members(self.rows[kept], self.values[kept], self.is_drawn[kept])
+
+
+def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> list[Finding]:
     """Report a few samples far from the rest of their unit, or so far out that they own a unit."""
     weights, units = model.prototypes(som).weights, np.flatnonzero(stats.hits)
-    mean_weight = stats.hits.sum() / np.count_nonzero(winners >= 0)
+    mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
     scatter, sizes = stats.scatter[units] * (weights / mean_weight), stats.hits[units] / mean_weight
     # The usual variance within a unit leaves out the units that outliers could be in.
     per_unit = scatter.sum(axis=1)
     rest = per_unit.argsort()[: max(len(units) - _MAX_SUSPECTS, (len(units) + 1) // 2)]
     usual = float(per_unit[rest].sum() / max(sizes[rest].sum() - len(rest), 1))
-    few = max(_FEW, _FEW_OF_ALL * sizes.sum())
+    few = min(max(_FEW, _FEW_OF_ALL * sizes.sum()), _NEVER_FEW)
 
     excess = scatter.max(axis=1) - usual * sizes
     suspects = {
-        int(units[i]): _Suspect(int(scatter[i].argmax()), None)
+        int(units[i]): _Suspect(int(scatter[i].argmax()), None, sizes[i])
         for i in (-excess).argsort()[:_MAX_SUSPECTS]
         if excess[i] > _FAR**2 * usual / 2 > 0
     }
     centroids = np.where(stats.counts > 0, stats.centroids, som.codebook)[units]
     for i, suspect in _lone_units(centroids, sizes, weights, usual, few).items():
         suspects[int(units[i])] = suspect
+    if not suspects:
+        return []
+    members = passes.fold(table, partial(_members, som, suspects), threads, _merge, numbered=True)
     findings = (
-        _confirm(som, table, np.flatnonzero(winners == unit), unit, suspect, usual, few)
-        for unit, suspect in suspects.items()
+        _confirm(som, some, unit, suspect, usual, few, float(sizes.sum()))
+        for some, (unit, suspect) in zip(members, suspects.items(), strict=True)
     )
     return [finding for finding in findings if finding]
 
@@ -65,24 +86,43 @@ def _lone_units(
     bulk = ranked[sizes[ranked].cumsum() <= sizes.sum() - 2 * few]
     extent = gaps.sum(axis=1)[bulk].max() + usual if len(bulk) else np.inf
     return {
-        i: _Suspect(int(gaps[i].argmax()), float(middle[gaps[i].argmax()]))
+        i: _Suspect(int(gaps[i].argmax()), float(middle[gaps[i].argmax()]), sizes[i])
         for i in ranked[-_MAX_SUSPECTS:]
         if sizes[i] <= few and widest[i] > _FAR_UNIT**2 * extent > 0
     }
 
 
+def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int) -> list[_Members]:
+    winners, found = model.winners(som, piece, threads), []
+    candidates = np.flatnonzero(np.isin(winners, list(suspects), kind="table"))
+    if piece.weights is not None:
+        candidates = candidates[piece.weights[candidates] > 0]
+    for unit, suspect in suspects.items():
+        rows = candidates[winners[candidates] == unit]
+        parts = np.array_split(rows, len(rows) * piece.n_features // _VALUES_AT_ONCE + 1)
+        values = np.concatenate(
+            [piece.read(part)[:, suspect.feature].astype(float) for part in parts]
+        )
+        rows, values = piece.first_row + rows[~np.isnan(values)], values[~np.isnan(values)]
+        is_drawn = rows * _GOLDEN_RATIO % 1 * suspect.size < _KEPT
+        found.append(_Members(rows, values, is_drawn).trimmed())
+    return found
+
+
+def _merge(first: list[_Members], second: list[_Members]) -> list[_Members]:
+    return [
+        _Members(*map(np.concatenate, zip(*both, strict=True))).trimmed()
+        for both in zip(first, second, strict=True)
+    ]
+
+
 def _confirm(
-    som: Map, table: Table, rows: Indices, unit: int, suspect: _Suspect, usual: float, few: float
+    som: Map, members: _Members, unit: int, suspect: _Suspect, usual: float, few: float, n: float
 ) -> Finding | None:
-    feature, middle = suspect
-    rows = rows if table.weights is None else rows[table.weights[rows] > 0]
-    starts = range(0, len(rows), _ROWS_AT_ONCE)
-    parts = [table.read(rows[i : i + _ROWS_AT_ONCE])[:, feature].astype(np.float64) for i in starts]
-    values = np.concatenate(parts)
-    rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
+    (rows, values, is_drawn), (feature, middle, _) = members, suspect
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
-        middle = quantile(np.append(values, som.codebook[unit, feature]), 0.5)
+        middle = quantile(np.append(values[is_drawn], som.codebook[unit, feature]), 0.5)
     squares = (values - middle) ** 2 * model.prototypes(som).weights[feature]
     is_far = squares > max(_FAR**2 * usual, squares.max(initial=0) / 10)
     count, amount = np.count_nonzero(is_far), float(squares[is_far].sum())
@@ -95,5 +135,5 @@ def _confirm(
         f"Row {rows[worst]} lies far out{others}: its {model.feature_label(som, feature)} is "
         f"{values[worst]:.6g}, against a usual {middle:.6g}. That dominates {name_unit(som, unit)}."
     )
-    severity = amount / (amount + usual * table.n_rows)
+    severity = amount / (amount + usual * n)
     return Finding("outlier", (unit,), (feature,), severity, message)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsom.data import checks
+from fastsom.data.chunked import is_dask, is_sliced
 from fastsom.data.intake import as_table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import Map
@@ -54,8 +55,8 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         """Check the data as scikit-learn expects. Their values are left to the search."""
         if not reset:
             check_is_fitted(self)
-        # Frames and masked arrays keep their missing values only through our own reading.
-        is_ours = hasattr(X, "columns") or np.ma.is_masked(X)
+        # scikit-learn's reading would lose missing values, or bring all chunks into memory.
+        is_ours = hasattr(X, "columns") or np.ma.is_masked(X) or is_dask(X) or is_sliced(X)
         options = {} if is_ours else {"accept_sparse": True, "ensure_all_finite": False}
         checked = validate_data(self, X, reset=reset, skip_check_array=is_ours, **options)
         return as_table(checked, sample_weight)

@@ -19,9 +19,9 @@ from fastsom.runtime.pool import thread_count
 class _Predictor(MapEstimator):
     def _fit_map(self, X: Any, y: Array, sample_weight: ArrayLike | None) -> Indices:
         table = self._table(X, sample_weight, reset=True)
-        check_consistent_length(table.values, y)
+        check_consistent_length(range(table.n_rows), y)
         self.map_ = self._train(table)
-        return self.map_.bmus(table, n_jobs=self.n_jobs)
+        return np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
 
     def _spread(self, sums: Floats, hits: Floats) -> None:
         """Give each unit the h-weighted mean target. The last row is for samples with no winner."""
@@ -45,7 +45,7 @@ class _Predictor(MapEstimator):
 
     def _answer(self, X: Any) -> Floats:
         table = self._table(X)
-        winners = self.map_.bmus(table, n_jobs=self.n_jobs)
+        winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
         return self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)]
 
 

@@ -45,11 +45,17 @@ def save(som: Map, path: PathLike) -> None:
 
     The file holds no pickle, and none of the training data beyond the codebook.
     """
+    write(som, path, {})
+
+
+def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
+    """Write a map, and more arrays beside it."""
     codebook, grid = model.prototypes(som).codebook, som.grid
     optional = {
         "feature_weights": som.feature_weights,
         "edges": grid.graph and grid.edges,
         "positions": grid.graph and grid.positions,
+        **extras,
     }
     arrays: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
     settings = {name: getattr(som, name) for name in _SETTINGS}
@@ -73,6 +79,11 @@ def load(path: PathLike) -> Map:
     ValueError
         If the file is damaged, is not a map, or comes from a newer fastsom.
     """
+    return read(path)[0]
+
+
+def read(path: PathLike) -> tuple[Map, dict[str, Array]]:
+    """Read a map, and all arrays that are stored with it."""
     with Path(path).open("rb") as file:
         try:
             return _read_map(file)
@@ -87,7 +98,7 @@ def load(path: PathLike) -> Map:
             raise ValueError(f"{path} is damaged or not a fastsom map: {error}") from error
 
 
-def _read_map(file: BinaryIO) -> Map:
+def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
     with zipfile.ZipFile(file) as archive:
         version = checks.integer(_read_array(archive, "format_version").item(), "the version", 1)
         if version > FORMAT_VERSION:
@@ -100,7 +111,8 @@ def _read_map(file: BinaryIO) -> Map:
     else:
         grid = Grid(grid.shape, settings["lattice"], settings["topology"])
     options = {name: settings[name] for name in _SETTINGS}
-    return Map(arrays["codebook"], grid, feature_weights=arrays.get("feature_weights"), **options)
+    options["feature_weights"] = arrays.get("feature_weights")
+    return Map(arrays["codebook"], grid, **options), arrays
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:

@@ -17,7 +17,7 @@ from fastsom.search.block import InvalidValueError
 from fastsom.search.planner import Plan, Planner
 
 # A slab is searched as a whole, and then accumulated. One that must be copied is kept small.
-_SLAB_VALUES, _SLAB_ROWS, _COPIED_VALUES_PER_THREAD = 2**26, 2**22, 2**20
+_SLAB_VALUES, _SLAB_ROWS_PER_THREAD, _COPIED_VALUES_PER_THREAD = 2**26, 2**18, 2**20
 
 
 class Nearest(NamedTuple):
@@ -38,7 +38,7 @@ def _slabs(table: Table, step: int, threads: int) -> Iterator[_Slab]:
     n_rows, n_features = table.n_rows, table.n_features
     ready = table.is_ready
     size = _SLAB_VALUES if ready else _COPIED_VALUES_PER_THREAD * threads
-    length = max(min(size // n_features, _SLAB_ROWS) // step, 1) * step
+    length = max(min(size // n_features, _SLAB_ROWS_PER_THREAD * threads) // step, 1) * step
     buffer = None if ready else np.empty((min(length, n_rows), n_features), table.dtype)
     for start in range(0, n_rows, length):
         rows = slice(start, min(start + length, n_rows))

@@ -89,7 +89,8 @@ def assigned(
 ) -> VoronoiStats:
     """Return the statistics of rows whose units are known."""
     n_units, n_features = prototypes.codebook.shape
-    weights = frozen(np.ones(table.n_rows)) if table.weights is None else table.weights
+    weights = table.weights_of(slice(0, table.n_rows))
+    weights = frozen(np.ones(table.n_rows)) if weights is None else weights
     units = np.where(weights > 0, units, NO_UNIT)
     order = np.argsort(units, kind="stable")
     members, rows = (order, np.searchsorted(units[order], np.arange(n_units + 1))), _rows(table)

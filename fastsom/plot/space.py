@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
+from fastsom import model, passes
 from fastsom.data import checks
+from fastsom.data.table import spread_indices
 from fastsom.decomposition import Distortion
 from fastsom.model import Map
 from fastsom.plot import canvas
@@ -43,7 +44,8 @@ def mesh(
     if len(pair) != 2:
         raise ValueError(f"features must name two features, not {len(pair)}")
     n_units, points = som.grid.n_units, som.codebook[:, pair]
-    rows = None if X is None else model.table(som, X).sample(_MAX_POINTS)
+    table = None if X is None else model.table(som, X)
+    rows = None if table is None else passes.take(table, spread_indices(table.n_rows, _MAX_POINTS))
     if sizes is not None:
         sizes = sizes.per_unit if isinstance(sizes, Distortion) else sizes
         areas = np.nan_to_num(checks.real_array(sizes, "sizes").astype(np.float64).ravel())

@@ -3,8 +3,10 @@
 All take ``sample_weight`` and ``n_jobs``, and leave out samples with nothing observed.
 """
 
+import operator
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,6 @@ from fastsom.model import Map
 from fastsom.quality import walks
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.pool import thread_count
-
-_PIECE_ROWS = 2**21
 
 
 @dataclass(frozen=True)
@@ -123,53 +123,24 @@ def _measure(
     som: Map, X: Any, sample_weight: ArrayLike | None, n_jobs: int | None, *names: str
 ) -> list[float]:
     """Compute the named measures, a piece of the data at a time."""
-    table, threads = model.table(som, X, sample_weight), thread_count(n_jobs)
-    sums = _Sums(som, names, threads)
-    for piece in table.pieces(_PIECE_ROWS):
-        sums.add(piece)
+    table = model.table(som, X, sample_weight)
+    sums = passes.fold(table, partial(_sums, som, names), thread_count(n_jobs))
     require_observed(sums.weight)
     return [getattr(sums, name)() for name in names]
 
 
+@dataclass
 class _Sums:
-    """The running sums over the samples that some of the measures need."""
+    """The sums over the samples that the measures need. One that is not needed stays 0."""
 
-    def __init__(self, som: Map, names: Collection[str], threads: int) -> None:
-        self.som, self.names, self.threads = som, names, threads
-        self.weight = self.distance = self.apart = self.path = 0.0
-        self.whole: Any = 0  # becomes VoronoiStats
+    weight: float = 0
+    distance: float = 0
+    apart: float = 0
+    path: float = 0
+    stats: Any = 0
 
-    def add(self, piece: Table) -> None:
-        som, names, threads = self.som, self.names, self.threads
-        pairs = som.grid.n_units > 1 and ("topographic" in names or "combined" in names)
-        found = passes.nearest(model.planner(som, 1 + pairs, threads), piece, threads)
-        units, distances, weights = found.units, found.distances[:, 0], piece.weights
-        if "explained" in names:
-            stats = passes.assigned(
-                model.prototypes(som), piece, units[:, 0], found.has_gaps, threads
-            )
-            self.whole += stats
-        if found.has_gaps or weights is not None:
-            counted = (units[:, 0] != NO_UNIT) & (weights is None or weights > 0)
-            units, distances = units[counted], distances[counted]
-            weights = None if weights is None else weights[counted]
-
-        def total(values: Array, rows: Array | slice = slice(None)) -> float:
-            return float(values.sum() if weights is None else (values * weights[rows]).sum())
-
-        self.weight += len(units) if weights is None else float(weights.sum())
-        self.distance += total(distances)
-        if pairs:
-            edges = walks.joining_edges(som, units, threads)
-            apart = np.flatnonzero(edges < 0)
-            self.apart += total(np.ones(len(apart)), apart)
-        if pairs and "combined" in names:
-            if som.metric == "cosine":  # under the others, no path is shorter than an edge
-                edges, apart = edges[:0], np.arange(len(units))
-            lengths = walks.edge_lengths(som, threads)
-            self.path += total(np.append(0.0, lengths)[edges + 1], slice(len(edges)))
-            detours = walks.path_lengths(som.grid.neighbors, units[apart], lengths, threads)
-            self.path += total(detours, apart)
+    def __add__(self, other: "_Sums") -> "_Sums":
+        return _Sums(*map(operator.add, vars(self).values(), vars(other).values()))
 
     def quantization(self) -> float:
         return self.distance / self.weight
@@ -181,5 +152,37 @@ class _Sums:
         return (self.distance + self.path) / self.weight
 
     def explained(self) -> float:
-        scatter, squared = self.whole.total_scatter.sum(), self.whole.squared_error
+        scatter, squared = self.stats.total_scatter.sum(), self.stats.squared_error
         return float(1 - squared / scatter if scatter else squared == 0)
+
+
+def _sums(som: Map, names: Collection[str], piece: Table, threads: int) -> _Sums:
+    pairs = som.grid.n_units > 1 and ("topographic" in names or "combined" in names)
+    units, distances, has_gaps = passes.nearest(
+        model.planner(som, 1 + pairs, threads), piece, threads
+    )
+    sums, distances, weights = _Sums(), distances[:, 0], piece.weights
+    if "explained" in names:
+        sums.stats = passes.assigned(model.prototypes(som), piece, units[:, 0], has_gaps, threads)
+    if has_gaps or weights is not None:
+        counted = (units[:, 0] != NO_UNIT) & (weights is None or weights > 0)
+        units, distances = units[counted], distances[counted]
+        weights = None if weights is None else weights[counted]
+
+    def total(values: Array, rows: Array | slice = slice(None)) -> float:
+        return float(values.sum() if weights is None else (values * weights[rows]).sum())
+
+    sums.weight = len(units) if weights is None else float(weights.sum())
+    sums.distance = total(distances)
+    if pairs:
+        edges = walks.joining_edges(som, units, threads)
+        apart = np.flatnonzero(edges < 0)
+        sums.apart = total(np.ones(len(apart)), apart)
+    if pairs and "combined" in names:
+        if som.metric == "cosine":  # under the others, no path is shorter than an edge
+            edges, apart = edges[:0], np.arange(len(units))
+        lengths = walks.edge_lengths(som, threads)
+        detours = walks.path_lengths(som.grid.neighbors, units[apart], lengths, threads)
+        direct = np.append(0.0, lengths)[edges + 1]
+        sums.path = total(direct, slice(len(edges))) + total(detours, apart)
+    return sums

@@ -10,12 +10,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
+from fastsom import model, passes
 from fastsom.data import checks
-from fastsom.data.table import require_observed
+from fastsom.data.table import Table
 from fastsom.kernels.pairs import rank_penalties
-from fastsom.kernels.screen import NO_UNIT
 from fastsom.model import Map
+from fastsom.passes.usable import UsableRows
 from fastsom.quality import pairwise
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.pool import thread_count
@@ -29,12 +29,14 @@ class _Samples:
     ) -> None:
         table = model.table(som, X)
         self._som, self._threads = som, thread_count(n_jobs)
-        winners = model.winners(som, table, self._threads)
-        rows = np.flatnonzero(winners != NO_UNIT)
-        require_observed(len(rows))
-        self.n_observed = len(rows)
-        rows = rows[pairwise.draw(len(rows), sample_size, seed)]
-        self.count, self._points, self._winners = len(rows), table.read(rows), winners[rows]
+        usable = UsableRows(table, som.feature_weights, self._threads, is_complete=False)
+        rows, _ = usable.locate(pairwise.draw(usable.count, sample_size, seed))
+        self.n_observed, self.count, self._points = (
+            usable.count,
+            len(rows),
+            passes.take(table, rows),
+        )
+        self._winners = model.winners(som, Table(self._points), self._threads)
 
     def total(
         self,

@@ -1,12 +1,13 @@
 """How well the grid's neighbourhoods agree with those of the prototypes."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
-from fastsom.data.table import require_observed
+from fastsom import model, passes
+from fastsom.data.table import Table, require_observed
 from fastsom.geometry.graph import list_neighbors
 from fastsom.kernels.screen import NO_UNIT
 from fastsom.model import Map
@@ -80,6 +81,15 @@ class TopographicFunction(NamedTuple):
     values: Floats
 
 
+def _links(som: Map, piece: Table, threads: int) -> Indices:
+    """Return a code for each distinct pair of units that are the two nearest of some sample."""
+    n_units = som.grid.n_units
+    planner = model.planner(som, min(2, n_units), threads)
+    pairs = passes.nearest(planner, piece, threads, measure=False).units
+    first, second = pairs[pairs[:, 0] != NO_UNIT].T[[0, -1]]
+    return np.asarray(np.unique(np.minimum(first, second) * n_units + np.maximum(first, second)))
+
+
 def topographic_function(
     som: Map, X: ArrayLike, *, n_jobs: int | None = None
 ) -> TopographicFunction:
@@ -99,10 +109,8 @@ def topographic_function(
     """
     threads, grid = thread_count(n_jobs), som.grid
     n_units = grid.n_units
-    pairs = som.nearest(X, min(2, n_units), n_jobs=threads)[0]
-    first, second = pairs[pairs[:, 0] != NO_UNIT].T[[0, -1]]
-    require_observed(len(first))
-    codes = np.unique(np.minimum(first, second) * n_units + np.maximum(first, second))
+    codes = passes.fold(model.table(som, X), partial(_links, som), threads, np.union1d)
+    require_observed(len(codes))
     links = np.column_stack(np.divmod(codes, n_units))
 
     farthest = (

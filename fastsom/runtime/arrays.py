@@ -37,6 +37,11 @@ def padded(values: Array, steps: tuple[int, ...], dtype: DTypeLike | None = None
     return result
 
 
+def restored(values: Array) -> Array:
+    """Return an unpickled array as the kernels expect it, whatever buffer it arrived in."""
+    return frozen(np.require(values, requirements=["C", "A"]))
+
+
 def frozen(values: Array) -> Array:
     """Return a read-only view."""
     view = values.view()

@@ -7,6 +7,7 @@ attempt would cost a small part of the dense search. The choice never changes a 
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,10 @@ class Planner:
     def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
         self.prototypes, self.k, self._threads = prototypes, k, threads
         self.n_features = prototypes.codebook.shape[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send only the prototypes to a worker, where a task has one thread."""
+        return Planner, (self.prototypes, self.k, 1)
 
     @lazy
     def framed(self) -> FramedCodebook:

@@ -10,6 +10,7 @@ from fastsom.data import checks
 from fastsom.data.intake import as_table
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import require_observed
+from fastsom.files.atomic import PathLike
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.batch import divide_sums, weigh_centroids
@@ -19,6 +20,7 @@ from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
 from fastsom.search.planner import Planner
+from fastsom.training.checkpoint import Checkpoint
 from fastsom.training.progress import counted
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
 from fastsom.training.start import Init, Settings, starting_map
@@ -43,13 +45,15 @@ def train(
     n_jobs: int | None = None,
     progress: bool = False,
     callback: Callable[[int, Map], object] | None = None,
+    checkpoint: PathLike | None = None,
 ) -> Map:
     """Train a self-organizing map with the batch algorithm.
 
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
-        NaN marks a missing value.
+        NaN marks a missing value. Data frames and sparse matrices will do. Memory maps, h5py and
+        Zarr arrays are streamed, and Dask collections are searched where their chunks are.
     grid : Grid or shape, optional
         By default a rectangular sheet of about ``5 sqrt(n_samples)`` units, whose sides follow the
         data's two leading principal axes.
@@ -82,6 +86,9 @@ def train(
         Show a progress bar on standard error.
     callback : callable, optional
         Called as ``callback(epoch, som)`` after each epoch, counting from 0.
+    checkpoint : path, optional
+        Save the map here after each epoch. If the file is there, the same call goes on from it, to
+        the same codebook. A file from another call or other data is an error, and is left alone.
 
     Examples
     --------
@@ -107,12 +114,16 @@ def train(
     if radii is None:
         radii = request.decay(som, epochs, np.arange(epochs, dtype=np.float64))
     som = model.moved(som, som.codebook, request.final_for(som))
-    for epoch in counted(epochs, progress):
+    facts = request.facts(som) | {"epochs": epochs, "seed": seed, "algorithm": "batch"}
+    saved = Checkpoint(checkpoint, survey, settings, facts)
+    som, done = saved.resume(som)
+    for epoch in counted(epochs, progress, first=done):
         planner = Planner(model.prototypes(som), 1, threads)
         stats = passes.voronoi(planner, survey.table, threads, scatter=False)
         require_observed(stats.hits.sum())
         som = batch_step(som, stats, radii[epoch], n_jobs=threads)
         del planner, stats  # before the next epoch makes its own
+        saved.keep(som, epoch + 1)
         if callback is not None:
             callback(epoch, som)
     return som

@@ -1,5 +1,6 @@
 """Online training (Eq. 1)."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 
@@ -8,12 +9,15 @@ from numpy.typing import ArrayLike
 
 from fastsom import model
 from fastsom.data import checks
+from fastsom.data.chunked import ChunkedTable
 from fastsom.data.intake import as_table
+from fastsom.files.atomic import PathLike
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
 from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices
+from fastsom.training.checkpoint import Checkpoint
 from fastsom.training.progress import counted
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
 from fastsom.training.start import Init, Settings, starting_map
@@ -41,6 +45,7 @@ def train_online(
     n_jobs: int | None = None,
     progress: bool = False,
     callback: Callable[[int, Map], object] | None = None,
+    checkpoint: PathLike | None = None,
 ) -> Map:
     """Train a map one sample at a time: ``m_j += rate * h(winner, j) * (x - m_j)``.
 
@@ -69,7 +74,12 @@ def train_online(
     threads, rng = pool.thread_count(n_jobs), checks.generator(seed)
     request, rates = RadiusRequest.of(radius, start_radius), _check_rates(learning_rate)
     table = as_table(X, sample_weight)
-    n_rows = table.n_rows
+    if isinstance(table, ChunkedTable):
+        raise TypeError(
+            "online training needs rows in any order, which this X cannot give at speed; "
+            "use fastsom.train, or pass np.asarray(X) if that fits in memory"
+        )
+    n_rows, weights = table.n_rows, table.weights_of(slice(0, table.n_rows))
     lists = {"radius": request.listed, "learning_rate": rates if rates.ndim else None}
     epochs = _count_epochs(epochs, n_rows, {k: len(v) for k, v in lists.items() if v is not None})
     checks.function(callback, "callback")
@@ -89,20 +99,28 @@ def train_online(
         else:
             radii = listed(request.listed)
         rate = listed(rates) if rates.ndim else rates * (1 - numbers / n_steps)
-        if table.weights is not None:
-            rate = _repeated(rate, table.weights[rows])
+        if weights is not None:
+            rate = _repeated(rate, weights[rows])
         return Steps(np.array(table.read(rows), np.float64), radii, rate)
 
-    stepper = Stepper(start, survey.mean, threads)  # the mean's pass also checks the values
-    for epoch in counted(epochs, progress):
-        order = rng.permutation(n_rows) if shuffle else np.arange(n_rows)
+    facts = request.facts(start) | {"epochs": epochs, "seed": seed}
+    facts |= {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
+    saved = Checkpoint(checkpoint, survey, settings, facts)
+    som, done = saved.resume(start)
+    stepper = Stepper(som, survey.mean, threads)  # the mean's pass also checks the values
+    orders = (rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
+    orders_left = itertools.islice(orders, done, None)
+    for epoch, order in zip(counted(epochs, progress, first=done), orders_left, strict=False):
         for first in range(0, n_rows, stepper.steps_at_once):
             rows = order[first : first + stepper.steps_at_once]
             taken = steps(rows, epoch * n_rows + first + np.arange(len(rows)))
             stepper.take(taken)
+        if callback is not None or checkpoint is not None:
+            som = model.moved(som, stepper.codebook, float(taken.radii[-1]))
+            saved.keep(som, epoch + 1)
         if callback is not None:
-            callback(epoch, model.moved(start, stepper.codebook, float(taken.radii[-1])))
-    return model.moved(start, stepper.codebook, request.final_for(start))
+            callback(epoch, som)
+    return model.moved(som, stepper.codebook, request.final_for(start))
 
 
 def _check_rates(learning_rate: ArrayLike) -> Floats:

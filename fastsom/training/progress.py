@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 
-def counted(count: int, progress: bool, unit: str = "epoch") -> Iterable[int]:
-    """Count from 0, with a bar on standard error if `progress` is set."""
+def counted(count: int, progress: bool, unit: str = "epoch", first: int = 0) -> Iterable[int]:
+    """Count from `first`, with a bar on standard error if `progress` is set."""
     if not progress:
-        return range(count)
+        return range(first, count)
     from tqdm import trange
 
-    return trange(count, desc="training", unit=unit)
+    return trange(first, count, initial=first, total=count, desc="training", unit=unit)

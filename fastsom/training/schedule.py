@@ -1,6 +1,7 @@
 """How the radius shrinks over the course of training."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +44,11 @@ class RadiusRequest:
     def final_for(self, som: Map) -> float:
         """Return the radius at which training ends."""
         return som.radius if self.final is None else self.final
+
+    def facts(self, som: Map) -> dict[str, Any]:
+        """Return what tells this request from any other."""
+        radius = self.final_for(som) if self.listed is None else self.listed
+        return {"radius": radius, "start_radius": self.start}
 
     def decay(self, som: Map, count: int, steps: Floats) -> Floats:
         """Return the radii at some `steps` of `count`, from the start to the final radius."""

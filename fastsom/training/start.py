@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
+from fastsom import model, passes
 from fastsom.data import checks
 from fastsom.data.prototypes import METRICS, directions
 from fastsom.data.table import Table
@@ -24,6 +24,8 @@ Init: TypeAlias = str | ArrayLike | Map
 #: Training holds about this many arrays of the codebook's size.
 _CODEBOOK_COPIES = 12
 _MAX_ASPECT = 10.0
+#: A weighted draw is made among this many rows, themselves drawn evenly.
+_CANDIDATES = 2**18
 
 
 @dataclass(frozen=True)
@@ -110,10 +112,7 @@ def _fitting(grid: Grid, table: Table) -> Grid:
 
 def _automatic_grid(survey: Survey) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
-    table = survey.table
-    n_units = 5 * math.sqrt(
-        table.n_rows if table.weights is None else np.count_nonzero(table.weights)
-    )
+    n_units = 5 * math.sqrt(survey.usable.count)
     first, second, _ = survey.axes[1]
     if second == 0:
         return Grid((round(n_units), 1))
@@ -137,9 +136,11 @@ def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
 
 def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
     """Draw prototypes from the rows, by weight and without repeats while there are enough."""
-    table = survey.table
-    rows = survey.usable_rows()
-    chances = None if table.weights is None else table.weights[rows] / table.weights[rows].sum()
-    enough = (len(rows) if chances is None else np.count_nonzero(chances)) >= grid.n_units
-    drawn = table.read(rng.choice(rows, grid.n_units, replace=not enough, p=chances))
+    usable, n_units = survey.usable, grid.n_units
+    n_candidates = n_units if survey.table.weights is None else max(4 * n_units, _CANDIDATES)
+    ranks = rng.choice(usable.count, min(n_candidates, usable.count), replace=False)
+    rows, weights = usable.locate(np.sort(ranks))
+    chances = weights / weights.sum()
+    too_few = bool(np.count_nonzero(chances) < n_units)
+    drawn = passes.take(survey.table, rng.choice(rows, n_units, replace=too_few, p=chances))
     return np.where(np.isnan(drawn), survey.mean, drawn)

@@ -8,8 +8,9 @@ from fastsom import passes
 from fastsom.data.prototypes import Prototypes
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import Table, require_observed, spread_indices
-from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
-from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.kernels.screen import MAX_MAGNITUDE
+from fastsom.passes.usable import UsableRows
+from fastsom.runtime.arrays import Floats, frozen
 from fastsom.runtime.lazy import lazy
 from fastsom.search.planner import Planner
 
@@ -29,14 +30,9 @@ class Survey:
     threads: int
 
     @lazy
-    def _planner(self) -> Planner:
-        """The search of a single unit, whose Voronoi set is the whole table."""
-        origin = Prototypes.single(self.table.n_features, self.feature_weights)
-        return Planner(origin, 1, self.threads)
-
-    @lazy
     def _stats(self) -> VoronoiStats:
-        stats = passes.voronoi(self._planner, self.table, self.threads)
+        origin = Prototypes.single(self.table.n_features, self.feature_weights)
+        stats = passes.voronoi(Planner(origin, 1, self.threads), self.table, self.threads)
         require_observed(stats.hits.sum())
         return stats
 
@@ -59,15 +55,17 @@ class Survey:
             vars(result)["_stats"] = self._stats
         return result
 
-    def usable_rows(self) -> Indices:
-        """List the rows that count."""
-        usable = np.ones(self.table.n_rows, bool)
-        if self._stats.has_gaps:
-            winners = passes.nearest(self._planner, self.table, self.threads, measure=False).units
-            usable &= winners[:, 0] != NO_UNIT
-        if self.table.weights is not None:
-            usable &= self.table.weights > 0
-        return np.flatnonzero(usable)
+    @lazy
+    def usable(self) -> UsableRows:
+        """The rows that count."""
+        is_complete = not self._stats.has_gaps
+        return UsableRows(self.table, self.feature_weights, self.threads, is_complete=is_complete)
+
+    @lazy
+    def profile(self) -> Floats:
+        """Each feature's summed weight, mean and standard deviation, which tell data sets apart."""
+        counts, scatter = self._stats.counts[0], self._stats.scatter[0]
+        return np.array([counts, self.mean, np.sqrt(scatter / np.where(counts > 0, counts, 1))])
 
     @lazy
     def axes(self) -> tuple[Floats, Floats]:
@@ -78,15 +76,10 @@ class Survey:
         """
         table = self.table
         count = max(_PCA_VALUES // table.n_features, _PCA_ROWS)
-        if table.weights is None and not self._stats.has_gaps:
-            rows = spread_indices(table.n_rows, count)
-        else:
-            rows = self.usable_rows()
-            rows = rows[spread_indices(len(rows), count)]
-        deviations = table.read(rows) - self.mean
+        rows, weights = self.usable.locate(spread_indices(self.usable.count, count))
+        deviations = passes.take(table, rows) - self.mean
         if self._stats.has_gaps:
             deviations[np.isnan(deviations)] = 0
-        weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
         deviations *= np.sqrt(weights / weights.sum())[:, None]
         roots = 1.0 if self.feature_weights is None else np.sqrt(self.feature_weights)
         weighted = deviations if self.feature_weights is None else deviations * roots
