@@ -9,6 +9,7 @@ from fastsom.kernels import embed, search
 from fastsom.kernels.screen import NO_UNIT, PICKS, Scratch
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array, Floats, Indices, aligned, round_up
+from fastsom.runtime.workspace import reused
 from fastsom.search.screens import Screen
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -66,7 +67,8 @@ class BlockSearch:
         scratch, staging = self._scratch()
         gaps = screen.gap_mark > 0
         size = len(X) if rows is None else len(rows)
-        Z, lengths = aligned((size + PANEL, self.width), np.float32), np.empty(size)
+        Z = reused("embedded rows", (size + PANEL, self.width), np.float32)
+        lengths = reused("lengths", (size,), np.float64)
         if gaps:
             rows = np.arange(size) if rows is None else rows.copy()
             units[rows] = NO_UNIT
