@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.runtime.arrays import Array, Floats
+from fastsom.runtime.arrays import Array, Floats, Indices
 
 _MISSING = ["", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "None", "?", "-", ".", "--"]
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|BOOLEAN|DECIMAL.*")
@@ -20,7 +20,9 @@ _LOOKS_NUMERIC = (
     '([eE][+\\-]?\\d+)?[ \u00a0\u202f%)"\\-$€£¥]*'
 )
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
-_TOTALS = "total", "totals", "sum", "grand total"
+_TOTALS = "(?i)[ :]*(totals?|sum|grand total)[ :]*"
+# A cell is a number or a gap, or it looks like a number but is none as read, or it is other text.
+_READ, _ALIKE, _TEXT = range(3)
 _TOP_ROWS = 30
 
 
@@ -29,10 +31,10 @@ def _is_number(cell: str) -> bool:
 
 
 class Columns:
-    """A file, loaded as the table ``raw``. The cells of a CSV file stay text until asked for."""
+    """The columns of a file. DuckDB splits a CSV file into cells, and leaves them as text."""
 
     def __init__(self, connection: Any, options: argparse.Namespace, *, is_csv: bool) -> None:
-        self._connection, self._options = connection, options
+        self._connection, self._options, self._is_csv = connection, options, is_csv
         self._missing = _MISSING + options.missing
         parameters: dict[str, Any] = {"path": glob.escape(str(options.data.resolve()))}
         source = "read_parquet($path, hive_partitioning=false)"
@@ -45,28 +47,25 @@ class Columns:
                 "all_varchar=true, header=false, comment='', quote='\"', hive_partitioning=false"
             )
             source = f"read_csv($path, {fixed}{named})"
-        connection.execute(f"create table raw as from {source}", parameters)
-        if is_csv and len(connection.table("raw").columns) == 1:
+        top = connection.execute(f"from {source} limit {_TOP_ROWS}", parameters)
+        if is_csv and len(top.description) == 1:
             # One short line, even of spaces alone, makes the strict sniffer see a single column.
             source = source.replace("$path", "$path, null_padding=true, parallel=false")
-            connection.execute(f"create or replace table raw as from {source}", parameters)
-        raw = connection.table("raw")
-        self._types = [str(dtype) for dtype in raw.types]
-        self._first_row, header = self._find_header(raw) if is_csv else (0, raw.columns)
+            top = connection.execute(f"from {source} limit {_TOP_ROWS}", parameters)
+        self._source, self._parameters = source, parameters
+        stored = [name for name, *_ in top.description]
+        self._types = [str(dtype) for _, dtype, *_ in top.description]
+        self._first_row, header = self._find_header(top.fetchall()) if is_csv else (0, stored)
         self.has_header = bool(header)
-        if is_csv:
-            self._drop_totals()
         #: A column without a name is called by its position, from 0.
-        self.names = [
-            name or f"column{i}" for i, name in enumerate(header or [""] * len(raw.columns))
-        ]
+        self.names = [name or f"column{i}" for i, name in enumerate(header or [""] * len(stored))]
         for name in self.names if len(set(self.names)) < len(self.names) else []:
             if self.names.count(name) > 1:
                 raise ValueError(f"two columns are named {name!r}; rename one")
 
-    def _find_header(self, raw: Any) -> tuple[int, list[str]]:
+    def _find_header(self, rows: list[Any]) -> tuple[int, list[str]]:
         """Return the first data row and the names. A title may be padded to the full width."""
-        top = [[(cell or "").strip() for cell in row] for row in raw.limit(_TOP_ROWS).fetchall()]
+        top = [[(cell or "").strip() for cell in row] for row in rows]
         widest = max((sum(map(bool, row)) for row in top), default=0)
 
         def is_title(row: list[str]) -> bool:
@@ -103,42 +102,46 @@ class Columns:
             print("The first row is data, not a header; if not, say --header.", file=sys.stderr)
         return start + has_header, first if has_header else []
 
-    def _drop_totals(self) -> None:
-        last = "(select max(rowid) from raw where #1 is not null)"
-        where = f"where rowid = {last} and lower(trim(#1, ' :')) in {_TOTALS}"
-        found = self._connection.execute(f"select rowid from raw {where}").fetchone()
-        if found and found[0] > self._first_row:
-            self._connection.execute("delete from raw where rowid = $row", {"row": found[0]})
+    def numbers(self, positions: Sequence[int]) -> tuple[list[Floats | str], int]:
+        """Read the file, once. Return each column's numbers or why it has none, and the row count.
+
+        Empty rows and a last row of totals are left out. A column of mostly numbers is an error.
+        """
+        texts = [i for i in positions if self._types[i] == "VARCHAR"]
+        readable = texts + [i for i in positions if _NUMERIC_TYPE.fullmatch(self._types[i])]
+        tests = (f"when trim(#{i + 1}::varchar) <> '' then true" for i in range(len(self._types)))
+        inner = [f"case {' '.join(tests)} else false end as filled", "#1::varchar as head"]
+        inner += [f"{self._cast(i)} as v{i}, #{i + 1} as cell{i}" for i in readable]
+        outer = ["filled", f"coalesce(regexp_full_match(head, '{_TOTALS}'), false) as is_total"]
+        outer += [f"coalesce(v{i}, 'nan'::double) as v{i}" for i in readable]
+        outer += [
+            f"(case when v{i} is not null or cell{i} is null "
+            f"or list_contains($missing, trim(cell{i})) then {_READ} "
+            f"when regexp_full_match(trim(cell{i}), $pattern) then {_ALIKE} "
+            f"else {_TEXT} end)::tinyint as kind{i}"
+            for i in texts
+        ]
+        query = f"select {', '.join(outer)} from (select {', '.join(inner)} from {self._source})"
+        parameters = {"missing": self._missing, "pattern": _LOOKS_NUMERIC} if texts else {}
+        found = self._connection.execute(query, self._parameters | parameters).fetchnumpy()
+
+        is_data = np.array(found["filled"])
+        is_data[: self._first_row] = False
+        rows = np.flatnonzero(is_data)
+        if self._is_csv and len(rows) > 1 and found["is_total"][rows[-1]]:
+            rows = rows[:-1]
             print("Left out the last row: it holds totals.", file=sys.stderr)
+        is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+        kept = slice(rows[0], rows[-1] + 1) if is_run else rows
 
-    def _query(self, select: str, where: str = "", **parameters: object) -> Any:
-        return self._connection.execute(
-            f"select {select} from raw where rowid >= {self._first_row} {where}", parameters
-        )
+        def column(i: int) -> Floats | str:
+            if f"v{i}" not in found:
+                return f"it holds {self._types[i].lower()}"
+            values: Floats = found[f"v{i}"][kept]
+            is_text = f"kind{i}" in found
+            return self._checked(i, values, found[f"kind{i}"][kept], rows) if is_text else values
 
-    def filled_rows(self) -> Array:
-        """Tell for each data row whether any cell holds anything."""
-        blanks = (
-            f"coalesce(trim(#{i}), '') = ''" if dtype == "VARCHAR" else f"#{i} is null"
-            for i, dtype in enumerate(self._types, start=1)
-        )
-        return np.asarray(self._query(f"not ({' and '.join(blanks)}) as x").fetchnumpy()["x"])
-
-    def numbers(self, positions: Sequence[int]) -> list[Floats | str]:
-        """Return each column's numbers, or why it has none. Mostly numbers is an error."""
-        readable = [
-            i
-            for i in positions
-            if self._types[i] == "VARCHAR" or _NUMERIC_TYPE.fullmatch(self._types[i])
-        ]
-        select = ", ".join(f"coalesce({self._cast(i)}, 'nan'::double) as c{i}" for i in readable)
-        values = self._query(select).fetchnumpy() if readable else {}
-        return [
-            self._checked(i, values[f"c{i}"])
-            if f"c{i}" in values
-            else f"it holds {self._types[i].lower()}"
-            for i in positions
-        ]
+        return [column(i) for i in positions], len(rows)
 
     def _cast(self, position: int) -> str:
         cell, thousands = f"#{position + 1}", self._options.thousands
@@ -153,24 +156,19 @@ class Columns:
         tidied = f"ltrim(trim(translate({cell}, '\u2212\u00a0', '- ')), '=')"
         return f"coalesce(try_cast({cell} as double), try_cast({tidied} as double))"
 
-    def _checked(self, position: int, values: Floats) -> Floats | str:
+    def _checked(self, position: int, values: Floats, kinds: Array, rows: Indices) -> Floats | str:
         n_numbers = np.count_nonzero(~np.isnan(values))
-        if n_numbers == len(values) or self._types[position] != "VARCHAR":
-            return values
-        cell = f"trim(#{position + 1})"
-        n_others, n_alike, row, text = self._query(
-            f"count(*), count(*) filter (regexp_full_match({cell}, $pattern)), "
-            f"min(rowid), arg_min({cell}, rowid)",
-            f"and {self._cast(position)} is null and not list_contains($missing, {cell})",
-            pattern=_LOOKS_NUMERIC,
-            missing=self._missing,
-        ).fetchone()
-        if not n_others:
+        if not kinds.any():
             return values if n_numbers else "it is empty"
-        if n_numbers + n_alike < n_others - n_alike or _DOTTED_DATE.fullmatch(text):
+        if n_numbers + np.count_nonzero(kinds == _ALIKE) < np.count_nonzero(kinds == _TEXT):
+            return "it holds text"
+        first = int(np.argmax(kinds != _READ))
+        query = f"select trim(#{position + 1}) from {self._source} limit 1 offset {rows[first]}"
+        (text,) = self._connection.execute(query, self._parameters).fetchone()
+        if _DOTTED_DATE.fullmatch(text):
             return "it holds text"
         raise ValueError(
-            f"column {self.names[position]!r} holds numbers, but data row "
-            f"{row + 1 - self._first_row} has {text[:40]!r}. Say how to read it with --decimal, "
-            "--thousands, --missing or --skip, or leave the column out with --exclude"
+            f"column {self.names[position]!r} holds numbers, but data row {first + 1} has "
+            f"{text[:40]!r}. Say how to read it with --decimal, --thousands, --missing or --skip, "
+            "or leave the column out with --exclude"
         )

@@ -1,6 +1,7 @@
 """Parse the arguments, run a command, and turn a user's mistake into one line."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for command in (jobs, demo, paper):
         command.add_to(commands)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.run(options)
     except (ValueError, TypeError, OSError, MemoryError, ModuleNotFoundError) as error:

@@ -139,19 +139,18 @@ def _from_columns(columns: Columns, wanted: Sequence[str] | None, unwanted: Sequ
         reason = "it has no name, as row numbers do; ask for it with --columns"
         left_out |= dict.fromkeys(filter(_ROW_NUMBERS.fullmatch, names), reason)
     positions = [i for i, name in enumerate(names) if name not in left_out]
-    used = {}
-    for position, found in zip(positions, columns.numbers(positions), strict=True):
+    used, (numbers, n_rows) = {}, columns.numbers(positions)
+    if not n_rows:
+        raise ValueError("the file has a header, but no rows")
+    for position, found in zip(positions, numbers, strict=True):
         if not isinstance(found, str):
             used[names[position]] = found
         elif wanted and found != "it is empty":
             raise ValueError(f"column {names[position]!r} cannot be used: {found}")
         elif wanted:
-            used[names[position]] = np.full(len(columns.filled_rows()), np.nan)
+            used[names[position]] = np.full(n_rows, np.nan)
         else:
             left_out[names[position]] = found
     if not used:
         raise ValueError("the file has no numeric column; see --delimiter and --decimal")
-    values = np.array(list(used.values())).T
-    if np.isnan(values[:, 0]).any():
-        values = values[columns.filled_rows()]
-    return Sheet(values, tuple(used), None, left_out)
+    return Sheet(np.array(list(used.values())).T, tuple(used), None, left_out)

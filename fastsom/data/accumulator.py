@@ -49,7 +49,7 @@ class Accumulator:
 
     def has_a_bank_for_each(self, threads: int, n_rows: int) -> bool:
         """Tell whether so many rows fill enough banks to keep the threads evenly busy."""
-        return threads == 1 or min(len(self._hits), n_rows / self.part_rows) >= 4 * threads
+        return threads == 1 or min(len(self._hits), n_rows / self.part_rows) >= 2 * threads
 
     def add(
         self, X: Array, winners: Indices, weights: Floats | None, has_gaps: bool, threads: int
