@@ -15,6 +15,7 @@ from fastsom.files.npz import load, save
 from fastsom.geometry.grid import Grid
 from fastsom.html_report import report
 from fastsom.model import Map
+from fastsom.precompile import warmup
 from fastsom.selection import History, Sweep, radius_sweep
 from fastsom.training.batch import batch_step, train
 from fastsom.training.online import train_online
@@ -54,6 +55,7 @@ __all__ = [
     "train",
     "train_online",
     "unit_means",
+    "warmup",
 ]
 
 

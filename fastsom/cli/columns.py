@@ -21,8 +21,8 @@ _LOOKS_NUMERIC = (
 )
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _TOTALS = "(?i)[ :]*(totals?|sum|grand total)[ :]*"
-# A cell is a number or a gap, or it looks like a number but is none as read, or it is other text.
-_READ, _ALIKE, _TEXT = range(3)
+# The kinds of cell. One that is alike looks like a number, but is none as it was read.
+_NUMBER, _BLANK, _GAP, _ALIKE, _TOTAL, _TEXT = range(6)
 _TOP_ROWS = 30
 
 
@@ -107,62 +107,75 @@ class Columns:
 
         Empty rows and a last row of totals are left out. A column of mostly numbers is an error.
         """
-        texts = [i for i in positions if self._types[i] == "VARCHAR"]
-        readable = texts + [i for i in positions if _NUMERIC_TYPE.fullmatch(self._types[i])]
-        tests = (f"when trim(#{i + 1}::varchar) <> '' then true" for i in range(len(self._types)))
-        inner = [f"case {' '.join(tests)} else false end as filled", "#1::varchar as head"]
-        inner += [f"{self._cast(i)} as v{i}, #{i + 1} as cell{i}" for i in readable]
-        outer = ["filled", f"coalesce(regexp_full_match(head, '{_TOTALS}'), false) as is_total"]
-        outer += [f"coalesce(v{i}, 'nan'::double) as v{i}" for i in readable]
-        outer += [
-            f"(case when v{i} is not null or cell{i} is null "
-            f"or list_contains($missing, trim(cell{i})) then {_READ} "
-            f"when regexp_full_match(trim(cell{i}), $pattern) then {_ALIKE} "
-            f"else {_TEXT} end)::tinyint as kind{i}"
-            for i in texts
-        ]
-        query = f"select {', '.join(outer)} from (select {', '.join(inner)} from {self._source})"
-        parameters = {"missing": self._missing, "pattern": _LOOKS_NUMERIC} if texts else {}
-        found = self._connection.execute(query, self._parameters | parameters).fetchnumpy()
+        texts = [i for i, dtype in enumerate(self._types) if dtype == "VARCHAR"]
+        typed = [i for i in positions if _NUMERIC_TYPE.fullmatch(self._types[i])]
+        found: dict[int, Floats | str] = {}
+        if typed:
+            select = "select coalesce(cell, 'nan'::double) as value from cells"
+            (values,) = self._cells(typed, "double", select)
+            found.update(zip(typed, values.T, strict=True))
+        n_rows = len(values) if typed else 0
+        if texts:
+            values, kinds = self._cells(
+                texts, "varchar", self._parsing(), missing=self._missing, pattern=_LOOKS_NUMERIC
+            )
+            rows = self._data_rows(kinds) if self._is_csv else np.arange(len(kinds))
+            is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+            kept, n_rows = slice(rows[0], rows[-1] + 1) if is_run else rows, len(rows)
+            values, kinds, wanted = values[kept], np.asfortranarray(kinds[kept]), set(positions)
+            for j, i in enumerate(texts):
+                if i in wanted:
+                    found[i] = self._objection(i, kinds[:, j], rows) or values[:, j]
+        return [found.get(i, f"it holds {self._types[i].lower()}") for i in positions], n_rows
 
-        is_data = np.array(found["filled"])
-        is_data[: self._first_row] = False
-        rows = np.flatnonzero(is_data)
-        if self._is_csv and len(rows) > 1 and found["is_total"][rows[-1]]:
-            rows = rows[:-1]
-            print("Left out the last row: it holds totals.", file=sys.stderr)
-        is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
-        kept = slice(rows[0], rows[-1] + 1) if is_run else rows
+    def _cells(self, positions: list[int], dtype: str, select: str, **more: object) -> list[Array]:
+        """Run a query on the cells of some columns, laid end to end. That keeps it short."""
+        row = ", ".join(f"#{i + 1}::{dtype}" for i in positions)
+        query = f"with cells as (select unnest([{row}]) as cell from {self._source}) {select}"
+        found = self._connection.execute(query, self._parameters | more).fetchnumpy()
+        return [flat.reshape(-1, len(positions)) for flat in found.values()]
 
-        def column(i: int) -> Floats | str:
-            if f"v{i}" not in found:
-                return f"it holds {self._types[i].lower()}"
-            values: Floats = found[f"v{i}"][kept]
-            is_text = f"kind{i}" in found
-            return self._checked(i, values, found[f"kind{i}"][kept], rows) if is_text else values
-
-        return [column(i) for i in positions], len(rows)
-
-    def _cast(self, position: int) -> str:
-        cell, thousands = f"#{position + 1}", self._options.thousands
-        if self._types[position] == "VARCHAR" and thousands:
-            for mark in " \u00a0\u202f" if thousands == " " else thousands:
-                cell = f"replace({cell}, chr({ord(mark)}), '')"
-        if self._types[position] == "VARCHAR" and self._options.decimal == ",":
+    def _parsing(self) -> str:
+        """Return the query that gives each cell of text its value and its kind."""
+        cell, thousands = "cell", self._options.thousands
+        for mark in " \u00a0\u202f" if thousands == " " else thousands:
+            cell = f"replace({cell}, chr({ord(mark)}), '')"
+        if self._options.decimal == ",":
             cell = f"translate({cell}, ',.', '.,')"
-        if self._types[position] != "VARCHAR":
-            return f"try_cast({cell} as double)"
         # A typographic minus, no-break spaces, and the "=" before a tied rank.
         tidied = f"ltrim(trim(translate({cell}, '\u2212\u00a0', '- ')), '=')"
-        return f"coalesce(try_cast({cell} as double), try_cast({tidied} as double))"
+        return f"""
+            select coalesce(value, 'nan'::double) as value, case
+                when value is not null then if(isnan(value), {_GAP}, {_NUMBER})
+                when cell is null or trim(cell) = '' then {_BLANK}
+                when list_contains($missing, trim(cell)) then {_GAP}
+                when regexp_full_match(trim(cell), $pattern) then {_ALIKE}
+                when regexp_full_match(cell, '{_TOTALS}') then {_TOTAL}
+                else {_TEXT} end::tinyint as kind
+            from (
+                select cell,
+                    coalesce(try_cast({cell} as double), try_cast({tidied} as double)) as value
+                from cells
+            )"""
 
-    def _checked(self, position: int, values: Floats, kinds: Array, rows: Indices) -> Floats | str:
-        n_numbers = np.count_nonzero(~np.isnan(values))
-        if not kinds.any():
-            return values if n_numbers else "it is empty"
-        if n_numbers + np.count_nonzero(kinds == _ALIKE) < np.count_nonzero(kinds == _TEXT):
+    def _data_rows(self, kinds: Array) -> Indices:
+        is_data = kinds[:, 0] != _BLANK
+        is_data[~is_data] = (kinds[~is_data] != _BLANK).any(axis=1)
+        is_data[: self._first_row] = False
+        rows = np.flatnonzero(is_data)
+        if len(rows) < 2 or kinds[rows[-1], 0] != _TOTAL:
+            return rows
+        print("Left out the last row: it holds totals.", file=sys.stderr)
+        return rows[:-1]
+
+    def _objection(self, position: int, kinds: Array, rows: Indices) -> str | None:
+        """Say why a column is not one of numbers."""
+        n_numbers, is_unread = np.count_nonzero(kinds == _NUMBER), kinds >= _ALIKE
+        if not is_unread.any():
+            return None if n_numbers else "it is empty"
+        if n_numbers + np.count_nonzero(kinds == _ALIKE) < np.count_nonzero(kinds > _ALIKE):
             return "it holds text"
-        first = int(np.argmax(kinds != _READ))
+        first = int(np.argmax(is_unread))
         query = f"select trim(#{position + 1}) from {self._source} limit 1 offset {rows[first]}"
         (text,) = self._connection.execute(query, self._parameters).fetchone()
         if _DOTTED_DATE.fullmatch(text):

@@ -25,6 +25,7 @@ _FORMATS = {
     ".cod": "sompak",
 }
 _ROW_NUMBERS = re.compile(r"column0|Unnamed: 0|__index_level_0__")
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass
@@ -101,9 +102,11 @@ def _choose(
     names: Sequence[str], wanted: Sequence[str] | None, unwanted: Sequence[str]
 ) -> dict[str, str]:
     """Return the columns that the user's choice leaves out."""
+    known = dict.fromkeys(names)
     for name in [*(wanted or ()), *unwanted]:
-        checks.option(name, "column", names)
-    left_out = {name: "not asked for" for name in names if wanted and name not in wanted}
+        checks.option(name, "column", known)
+    asked = set(wanted or names)
+    left_out = {name: "not asked for" for name in names if name not in asked}
     return left_out | dict.fromkeys(unwanted, "excluded")
 
 
@@ -141,7 +144,7 @@ def _from_columns(columns: Columns, wanted: Sequence[str] | None, unwanted: Sequ
     positions = [i for i, name in enumerate(names) if name not in left_out]
     used, (numbers, n_rows) = {}, columns.numbers(positions)
     if not n_rows:
-        raise ValueError("the file has a header, but no rows")
+        raise ValueError("the file has a header, but no rows of numbers")
     for position, found in zip(positions, numbers, strict=True):
         if not isinstance(found, str):
             used[names[position]] = found
@@ -153,4 +156,13 @@ def _from_columns(columns: Columns, wanted: Sequence[str] | None, unwanted: Sequ
             left_out[names[position]] = found
     if not used:
         raise ValueError("the file has no numeric column; see --delimiter and --decimal")
-    return Sheet(np.array(list(used.values())).T, tuple(used), None, left_out)
+    return Sheet(_side_by_side(list(used.values())), tuple(used), None, left_out)
+
+
+def _side_by_side(columns: list[Floats]) -> Floats:
+    """Stack columns into rows, a block at a time so that each is read from cache."""
+    values = np.empty((len(columns[0]), len(columns)))
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        np.stack([column[rows] for column in columns], axis=1, out=values[rows])
+    return values

@@ -84,7 +84,7 @@ class Accumulator:
                 winners = np.where(weights[part] > 0, winners, NO_UNIT)
             accumulate(
                 X[part],
-                winners,
+                np.ascontiguousarray(winners),
                 self._ones if weights is None else weights[part],
                 (units.start, units.stop),
                 has_gaps,

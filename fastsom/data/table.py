@@ -139,13 +139,14 @@ class Table:
             if self.n_features != n_features:
                 raise ValueError(f"X has {self.n_features} features, but the map has {n_features}")
             return self
-        missing = [name for name in names if name not in self.names]
-        unknown = [name for name in self.names if name not in names]
+        theirs, ours = set(names), set(self.names)
+        missing = [name for name in names if name not in ours]
+        unknown = [name for name in self.names if name not in theirs]
         if missing or unknown:
             raise ValueError(
                 f"the columns of X are not the map's features: missing {missing}, unknown {unknown}"
             )
-        if not len(set(names)) == len(names) == len(self.names):
+        if not len(theirs) == len(names) == len(self.names):
             raise ValueError("the columns of X cannot be matched to the map's: a name is repeated")
         positions = {name: position for position, name in enumerate(self.names)}
         return replace(self, names=names, columns=np.array([positions[name] for name in names]))
