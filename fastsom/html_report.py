@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from fastsom import model, plot, quality
 from fastsom.decomposition import decompose
 from fastsom.diagnosis.diagnose import diagnose
-from fastsom.files.atomic import PathLike, replacing
 from fastsom.model import Map
 from fastsom.plot.cells import panel_size
+from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.extras import require
 
 _MAX_PLANES = 24

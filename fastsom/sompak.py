@@ -12,11 +12,11 @@ import numpy as np
 from fastsom import model
 from fastsom.data.intake import as_table
 from fastsom.data.table import Table
-from fastsom.files.atomic import PathLike, replacing
 from fastsom.geometry.grid import Grid
 from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats
+from fastsom.runtime.atomic import PathLike, replacing
 
 _LATTICES = {"hexa": "hex", "rect": "rect"}
 _NEIGHBORHOODS = "bubble", "gaussian"

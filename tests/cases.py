@@ -100,6 +100,7 @@ def clusters(n, d, seed=0):
 
 def run_python(code, **options):
     """Run code in a fresh interpreter, and return what it printed."""
+    options.setdefault("cwd", Path(__file__).parent.parent)
     command = [sys.executable, "-c", textwrap.dedent(code)]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=300, check=False, **options

@@ -13,9 +13,9 @@ import numpy as np
 import fastsom
 from fastsom.cli import tables
 from fastsom.data.prototypes import METRICS
-from fastsom.files.atomic import replacing
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
+from fastsom.runtime.atomic import replacing
 
 
 def add_to(commands: Any) -> None:

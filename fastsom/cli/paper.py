@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from fastsom.files.atomic import replacing
 from fastsom.paper.figures import figures
+from fastsom.runtime.atomic import replacing
 
 
 def add_to(commands: Any) -> None:

@@ -12,11 +12,11 @@ import numpy as np
 
 from fastsom import model
 from fastsom.data import checks
-from fastsom.files.atomic import PathLike, replacing
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
 from fastsom.runtime.arrays import Array
+from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import require_memory
 
 FORMAT_VERSION = 1

@@ -5,29 +5,17 @@ reference counting, whose atomic updates on shared arrays would make threads wai
 A kernel therefore cannot allocate: its caller passes outputs and scratch space.
 """
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+
+from fastsom.runtime.cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 config: Any = numba.config
 _njit: Any = numba.njit
-
-
-def _fingerprint() -> str:
-    """Digest everything that compiled code is made from."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(repr(config.BOUNDSCHECK).encode())
-    for source in sorted([*package.glob("runtime/*.py"), *package.glob("kernels/*.py")]):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:12]
-
-
-_FINGERPRINT = _fingerprint()
 
 
 def _compile(function: Function, **options: bool) -> Function:
@@ -36,13 +24,9 @@ def _compile(function: Function, **options: bool) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
-    # Numba names cache files after the function and misses changes to callees in other files.
-    # With the fingerprint in the name, no edit or upgrade can meet stale code.
-    function.__qualname__ += f"_{_FINGERPRINT}"
-    try:
-        return _compile(function, cache=True, no_cfunc_wrapper=True)
-    except RuntimeError:  # no cache folder is writable
-        return _compile(function, no_cfunc_wrapper=True)
+    compiled = _compile(function, no_cfunc_wrapper=True)
+    vars(compiled)["_cache"] = DiskCache(function.__name__)
+    return compiled
 
 
 def inline(function: Function) -> Function:

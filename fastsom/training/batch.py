@@ -10,7 +10,6 @@ from fastsom.data import checks
 from fastsom.data.intake import as_table
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import require_observed
-from fastsom.files.atomic import PathLike
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.batch import divide_sums, weigh_centroids
@@ -19,6 +18,7 @@ from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
+from fastsom.runtime.atomic import PathLike
 from fastsom.search.planner import Planner
 from fastsom.training.checkpoint import Checkpoint
 from fastsom.training.progress import counted

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fastsom.files import npz
-from fastsom.files.atomic import PathLike
 from fastsom.model import Map
 from fastsom.runtime.arrays import Array
+from fastsom.runtime.atomic import PathLike
 from fastsom.training.start import Settings
 from fastsom.training.survey import Survey
 

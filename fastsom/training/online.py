@@ -11,12 +11,12 @@ from fastsom import model
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedTable
 from fastsom.data.intake import as_table
-from fastsom.files.atomic import PathLike
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
 from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.atomic import PathLike
 from fastsom.training.checkpoint import Checkpoint
 from fastsom.training.progress import counted
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest

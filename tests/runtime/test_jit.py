@@ -1,8 +1,3 @@
-import os
-import shutil
-from pathlib import Path
-
-import fastsom
 from tests.cases import run_python
 
 
@@ -10,34 +5,37 @@ def test_importing_compiles_nothing_and_loads_no_extra():
     program = """
     import sys, fastsom
     from fastsom.kernels.search import find_nearest
-    extras = {"sklearn", "matplotlib", "pandas", "tqdm", "scipy.sparse"}
+    extras = {"sklearn", "matplotlib", "pandas", "tqdm", "scipy.sparse", "dask"}
     print(sorted(extras & set(sys.modules)), find_nearest.signatures)
     """
     assert run_python(program).strip() == "[] []"
 
 
-def test_a_changed_callee_in_another_file_is_recompiled(tmp_path):
-    package = tmp_path / "fastsom"
-    shutil.copytree(Path(fastsom.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
-    callee = "from fastsom.runtime.jit import inline\n@inline\ndef value(): return {}\n"
-    (package / "kernels/caller.py").write_text(
-        "from fastsom.runtime.jit import kernel\n"
-        "from fastsom.kernels.callee import value\n"
-        "@kernel\ndef call(): return value()\n"
-    )
-    for value in (1, 22):
-        (package / "kernels/callee.py").write_text(callee.format(value))
-        program = "from fastsom.kernels.caller import call; print(call())"
-        assert int(run_python(program, cwd=tmp_path)) == value
-
-
-def test_kernels_compile_without_a_writable_cache():
+def test_warmup_leaves_nothing_to_compile():
     program = """
-    import numpy as np
-    from fastsom.kernels.codebook import orthonormalize
-    rows = 2 * np.eye(8)
-    orthonormalize(rows)
-    print(rows.sum(), orthonormalize.stats.cache_path)
+    import sys, numba, numpy as np, fastsom
+    from scipy import sparse
+    from fastsom import quality
+    from fastsom.runtime.cache import DiskCache
+    from tests.cases import GRIDS, clusters
+
+    fastsom.warmup()
+    kernels = {
+        value for name, module in sys.modules.items() if name.startswith("fastsom.kernels")
+        for value in vars(module).values() if isinstance(getattr(value, "_cache", 0), DiskCache)
+    }
+    print(len(kernels) > 25, [kernel for kernel in kernels if not kernel.signatures])
+    before = {kernel: len(kernel.signatures) for kernel in kernels}
+    X = np.abs(clusters(3000, 70))
+    gappy = np.where(X > 9, np.nan, X)
+    inputs = X, gappy.astype("f4"), X.astype("u1"), X.astype(int).T.copy().T, sparse.coo_array(X)
+    for grid, data in zip(GRIDS[::-3], inputs * 2):
+        for metric in ("euclidean", "cosine", "chebyshev"):
+            som = fastsom.train(data, grid, 2, metric=metric, sample_weight=np.arange(3000))
+            som = fastsom.train_online(data, init=som, epochs=1, neighborhood="bubble")
+            fastsom.repair(som, data), quality.summary(som, data), som.distances(data)
+            quality.continuity(som, data, sample_size=50), quality.topographic_function(som, data)
+            fastsom.unit_means(som, data, X), som.nearest(X[:1], 1)
+    print([kernel for kernel in kernels if len(kernel.signatures) != before[kernel]])
     """
-    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
-    assert run_python(program, env=os.environ | nowhere).split() == ["8.0", "None"]
+    assert run_python(program).split() == ["True", "[]", "[]"]

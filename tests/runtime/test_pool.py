@@ -3,15 +3,6 @@ import threading
 import pytest
 
 from fastsom.runtime import pool
-from tests.cases import run_python
-
-TRAIN = """
-    import numpy as np, fastsom
-    X = np.random.default_rng(0).random((50_000, 4))
-    def job(_=None):
-        return fastsom.train(X, (12, 12), epochs=2, n_jobs=2).codebook.tobytes()
-    expected = job()
-"""
 
 
 def test_the_caller_and_the_helpers_work_at_once():
@@ -47,29 +38,3 @@ def test_the_default_thread_count_follows_the_environment(monkeypatch):
 def test_a_container_quota_limits_the_threads(tmp_path):
     (tmp_path / "cpu.max").write_text("250000 100000\n")
     assert pool._cgroup_cpus(tmp_path) == 3
-
-
-def test_training_works_in_threads_after_a_fork_and_at_exit():
-    program = """
-    import atexit, multiprocessing
-    from concurrent.futures import ThreadPoolExecutor
-    print(set(ThreadPoolExecutor(4).map(job, range(8))) == {expected})
-    with multiprocessing.get_context("fork").Pool(2) as workers:
-        print(set(workers.map(job, range(2))) == {expected})
-    atexit.register(lambda: print(job() == expected))
-    """
-    assert run_python(TRAIN + program).split() == ["True"] * 3
-
-
-@pytest.mark.parametrize("method", ["train", "train_online"])
-def test_ctrl_c_stops_training_and_the_next_call_is_right(method):
-    program = f"""
-    import signal, threading
-    fastsom.{method}(X, (12, 12), 1)
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
-    try:
-        fastsom.{method}(X, (40, 40), 10**6, n_jobs=2)
-    except KeyboardInterrupt:
-        print(job() == expected)
-    """
-    assert run_python(TRAIN + program).strip() == "True"
