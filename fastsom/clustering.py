@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from fastsom import model
 from fastsom.data import checks
 from fastsom.data.stats import VoronoiStats
+from fastsom.kernels.tile import CHUNK
+from fastsom.kernels.ward import merge_costs
 from fastsom.model import Map
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.arrays import Floats, Indices, padded
 
 # An empty unit weighs this share of the lightest other. It joins a cluster, but hardly moves it.
 _EMPTY = 1e-9
@@ -20,16 +22,13 @@ class _Clusters:
     """Weighted centroids. A merged cluster lives on at the index of one of its two parts."""
 
     def __init__(self, points: Floats, weights: Floats) -> None:
-        self.points, self.weights = points, weights
+        self.points, self.weights = padded(points, (1, CHUNK)), weights
 
     def costs(self, cluster: int, others: Indices) -> Floats:
         """Return by how much each merge would raise the sum of squares (Ward's criterion)."""
-        gaps, own, theirs = (
-            self.points[others] - self.points[cluster],
-            self.weights[cluster],
-            self.weights[others],
-        )
-        return np.asarray(np.einsum("uf,uf->u", gaps, gaps) * (own * theirs / (own + theirs)))
+        costs = np.empty(len(others))
+        merge_costs(self.points, self.weights, cluster, others, costs)
+        return costs
 
     def merge(self, kept: int, gone: int) -> None:
         self.weights[kept] += self.weights[gone]

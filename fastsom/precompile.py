@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsom import quality
+from fastsom.clustering import cluster_units
 from fastsom.decomposition import decompose
 from fastsom.diagnosis.diagnose import diagnose
 from fastsom.model import Map
@@ -27,6 +28,9 @@ def warmup() -> None:
     for dtype in (np.float64, np.float32, np.uint8):
         for metric in ("euclidean", "cosine"):
             decompose(Map(som.codebook, som.grid, metric=metric), X.astype(dtype))
+        in_columns = np.asfortranarray(plane[:400], dtype)
+        for rows in (in_columns, in_columns[1:]):
+            som.bmus(rows, n_jobs=1)
     for dtype in (np.float64, np.float32):
         som.bmus(np.where(X > 100, X, np.nan).astype(dtype))
         matrix = sparse.csr_array(X.astype(dtype))
@@ -39,5 +43,6 @@ def warmup() -> None:
     for shape in ((2, 2), (32, 32)):  # one step at a time, and in blocks
         train_online(X, shape, 1)
     diagnose(som, X)
+    cluster_units(som, 2)
     quality.summary(som, X)
     quality.trustworthiness(som, X)

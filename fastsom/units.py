@@ -15,9 +15,12 @@ from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import Table
 from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
 from fastsom.model import Map
+from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
+
+_VALUES_AT_ONCE = 2**16
 
 
 class LabelCounts(NamedTuple):
@@ -79,7 +82,7 @@ def count_labels(
     if given.shape != winners.shape:
         raise ValueError(f"labels needs one value per row, {len(winners)}, not shape {given.shape}")
     try:
-        distinct, codes = np.unique(given, return_inverse=True)
+        distinct, codes = _encoded(given)
     except TypeError as error:
         raise TypeError("labels must be all text or all numbers, with none missing") from error
     require_memory(8 * n_units * len(distinct), f"the counts of {len(distinct):,} labels")
@@ -89,6 +92,15 @@ def count_labels(
     cells = np.maximum(winners, 0) * len(distinct) + codes
     counts = np.bincount(cells, weights, n_units * len(distinct)).astype(np.float64)
     return LabelCounts(distinct, counts.reshape(n_units, -1))
+
+
+def _encoded(labels: Array) -> tuple[Array, Indices]:
+    """Return the sorted distinct labels, and the place of each label among them."""
+    if labels.dtype != object:
+        return np.unique(labels, return_inverse=True)
+    distinct = sorted(set(labels))  # much faster than sorting all of the objects
+    places = {label: place for place, label in enumerate(distinct)}
+    return np.array(distinct, object), np.fromiter(map(places.get, labels), np.intp, len(labels))
 
 
 def label_counts(
@@ -130,13 +142,22 @@ def _imputed(som: Map, table: Table, threads: int) -> list[Floats]:
     if isinstance(table, SparseTable):
         raise TypeError("impute returns a dense array; pass X.toarray() if that fits in memory")
     winners = model.winners(som, model.table(som, table), threads)
-    filled = np.array(table.read(slice(None)), np.float64)
-    rows = np.flatnonzero(np.isnan(filled).any(axis=1) & (winners != NO_UNIT))
-    values, guesses = filled[rows], som.codebook[winners[rows]]
-    gaps = np.isnan(values)
-    if som.metric == "cosine":
-        weights = model.prototypes(som).weights * ~gaps
-        own, theirs = (np.nansum(weights * each**2, axis=1) for each in (values, guesses))
-        guesses *= np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None]
-    filled[rows] = np.where(gaps, guesses, values)
-    return [filled if table.columns is None else filled[:, np.argsort(table.columns)]]
+    filled = np.empty((table.n_rows, table.n_features))
+
+    def task(rows: slice) -> None:
+        values, units = table.read(rows), winners[rows]
+        guesses, gaps = som.codebook.take(np.maximum(units, 0), axis=0), np.isnan(values)
+        guesses[units == NO_UNIT] = np.nan
+        if som.metric == "cosine":
+            weights = model.prototypes(som).weights * ~gaps
+            own, theirs = (np.nansum(weights * each * each, axis=1) for each in (values, guesses))
+            guesses *= np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None]
+        filled[rows, slice(None) if table.columns is None else table.columns] = np.where(
+            gaps, guesses, values
+        )
+
+    longest = _VALUES_AT_ONCE // table.n_features + 1
+    pool.run(
+        task, pool.split(table.n_rows, 10 * table.n_features, threads, longest=longest), threads
+    )
+    return [filled]

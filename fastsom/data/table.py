@@ -7,13 +7,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.kernels.columns import columns_to_rows
 from fastsom.kernels.metric import scale_to_length_one
 from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen, padded
+from fastsom.runtime.memory import SQUARE
 
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
+_WORTH_A_KERNEL = 2**14  # values
 #: Work that needs memory for each row is done on so many at once.
 PIECE_ROWS = 2**18
 
@@ -85,7 +88,10 @@ class Table:
             return frozen(block)
         out = np.empty(block.shape, self._stored_dtype) if out is None else out
         columns = slice(None) if self.columns is None else self.columns
-        out[...] = block[:, columns]
+        if _lies_in_columns(block) and block.dtype == out.dtype:
+            columns_to_rows(frozen(block.T), np.arange(self.n_features)[columns], out)
+        else:
+            out[...] = block[:, columns]
         if self.mask is not None:
             np.copyto(out, np.nan, where=self.mask[rows][:, columns])
         return frozen(out)
@@ -150,6 +156,11 @@ class Table:
             raise ValueError("the columns of X cannot be matched to the map's: a name is repeated")
         positions = {name: position for position, name in enumerate(self.names)}
         return replace(self, names=names, columns=np.array([positions[name] for name in names]))
+
+
+def _lies_in_columns(block: Array) -> bool:
+    is_large = min(block.shape) >= SQUARE and block.size >= _WORTH_A_KERNEL
+    return is_large and block.strides[0] == block.itemsize and block.flags.aligned
 
 
 def spread_indices(total: int, count: int) -> Indices:

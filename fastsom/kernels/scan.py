@@ -4,11 +4,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fastsom.kernels.columns import turn_square
 from fastsom.kernels.screen import INT16_LENGTH, MEMBER, Panels, Scratch, get_slot, set_slot
 from fastsom.kernels.tile import PANEL, WIDTH, tile_product
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import SQUARE, gather, item, load, put, store, transpose
+from fastsom.runtime.memory import SQUARE, gather, item, load, put, store
 from fastsom.runtime.simd import (
     Vector,
     convert,
@@ -49,18 +50,7 @@ def fill_tile(Z: Array, rank: int, scratch: Scratch) -> None:
     members = scratch.integers[MEMBER * WIDTH :]
     for lane in range(0, WIDTH, SQUARE):
         for k in range(0, rank, SQUARE):
-            columns = transpose(
-                (
-                    load(Z, (item(members, lane), k), SQUARE),
-                    load(Z, (item(members, lane + 1), k), SQUARE),
-                    load(Z, (item(members, lane + 2), k), SQUARE),
-                    load(Z, (item(members, lane + 3), k), SQUARE),
-                    load(Z, (item(members, lane + 4), k), SQUARE),
-                    load(Z, (item(members, lane + 5), k), SQUARE),
-                    load(Z, (item(members, lane + 6), k), SQUARE),
-                    load(Z, (item(members, lane + 7), k), SQUARE),
-                )
-            )
+            columns = turn_square(Z, members, lane, k)
             for i in range(SQUARE):
                 store(scratch.tile, (k + i, lane), columns[i])
 

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 
 import fastsom
 from fastsom import Map, quality
+from fastsom.data.table import Table
 from tests.cases import clusters
 
 BYTES = np.random.default_rng(0).integers(100, size=(300, 5))
@@ -139,3 +140,13 @@ def test_the_callers_arrays_are_left_alone():
     for array, original in zip(arrays, before, strict=True):
         assert_array_equal(array, original)
         assert array.flags.writeable
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.uint8])
+@pytest.mark.parametrize("shape", [(2051, 8), (1001, 21), (9, 2003)])
+def test_columns_are_turned_into_rows_in_the_maps_order(dtype, shape):
+    X = np.random.default_rng(0).integers(256, size=shape).astype(dtype, order="F")
+    names = tuple(map(str, range(shape[1])))
+    table = Table(X, names).matched(shape[1], names[::-1])
+    for rows in (slice(None), slice(1, None)):
+        assert_array_equal(table.read(rows), X[rows, ::-1], strict=True)
