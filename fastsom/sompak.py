@@ -75,10 +75,8 @@ def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "ut
             f"{path}, line {number}: the header gives {sides[0]} x {sides[1]} units, "
             f"but the file has {len(data.values)}"
         )
-    grid, labels = (
-        Grid(sides[::-1], _LATTICES[header[1]]),
-        data.labels if any(data.labels) else None,
-    )
+    grid = Grid(sides[::-1], _LATTICES[header[1]])
+    labels = data.labels if any(data.labels) else None
     return Map(
         data.values, grid, radius, header[4], feature_names=data.feature_names, unit_labels=labels
     )

@@ -2,11 +2,13 @@
 
 import json
 import math
+import os
 import zipfile
 import zlib
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import require_memory
 
 FORMAT_VERSION = 1
+# We do not compress. If someone else has, a file above the second size may shrink by the first.
+_MAX_EXPANSION, _SMALL_FILE = 100, 2**26
 _SETTINGS = "radius", "neighborhood", "metric", "feature_names", "unit_labels"
 # What zipfile, NumPy, json and our own checks raise on damaged bytes.
 _DAMAGE = (
@@ -100,11 +104,12 @@ def read(path: PathLike) -> tuple[Map, dict[str, Array]]:
 
 def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
     with zipfile.ZipFile(file) as archive:
+        _check_size(archive, os.fstat(file.fileno()).st_size)
         version = checks.integer(_read_array(archive, "format_version").item(), "the version", 1)
         if version > FORMAT_VERSION:
             raise _NewerFormatError(version)
         settings = json.loads(_read_array(archive, "settings").item())
-        arrays = {name: _read_array(archive, name) for name in ["codebook", *settings["arrays"]]}
+        arrays = {name: _read_array(archive, name) for name in {"codebook", *settings["arrays"]}}
     grid = Grid(settings["shape"])
     if settings["lattice"] == "graph":
         grid = Grid.of(Graph.from_edges(grid.n_units, arrays["edges"], arrays.get("positions")))
@@ -115,16 +120,28 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
     return Map(arrays["codebook"], grid, **options), arrays
 
 
+def _check_size(archive: zipfile.ZipFile, file_size: int) -> None:
+    if {each.compress_type for each in archive.infolist()} - {ZIP_STORED, ZIP_DEFLATED}:
+        raise ValueError("it is compressed in a way that NumPy never writes")
+    claimed = sum(member.file_size for member in archive.infolist())
+    if claimed > max(_MAX_EXPANSION * file_size, _SMALL_FILE):
+        raise ValueError(f"it claims to hold {claimed:,} bytes, but has {file_size:,}")
+    require_memory(2 * claimed, "its arrays")
+
+
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     """Read an array, unless its header claims another size than the archive holds for it."""
     if f"{name}.npy" not in archive.namelist():
         raise KeyError(name)
     size = archive.getinfo(f"{name}.npy").file_size
-    require_memory(2 * size, f"its {name}")
     with archive.open(f"{name}.npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if not dtype.hasobject and member.tell() + math.prod(shape) * dtype.itemsize != size:
+        claimed = member.tell() + math.prod(shape) * max(dtype.itemsize, 1)
+        if not dtype.hasobject and claimed != size:
             raise ValueError(f"its {name} claims the shape {shape}, but has {size} bytes")
         member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        array: Array = np.lib.format.read_array(member, allow_pickle=False)
+    if dtype.kind == "U":  # NumPy would pass on code points that break Python's strings
+        array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array

@@ -130,3 +130,13 @@ def test_any_damaged_byte_gives_an_error_or_the_same_map(path):
                 assert_same(som, SOM)
     assert len(refusals) > len(whole)
     assert all("damaged" in refusal for refusal in refusals)
+
+
+def test_a_small_file_that_would_unpack_to_a_huge_one_is_refused(path):
+    with np.load(path) as arrays:
+        contents = dict(arrays)
+    np.savez_compressed(path, **contents)
+    assert_same(load(path), SOM)
+    np.savez_compressed(path, **contents | {"codebook": np.zeros((4, 2_500_000))})
+    with pytest.raises(ValueError, match="claims to hold 80,"):
+        load(path)
