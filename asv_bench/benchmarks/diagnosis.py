@@ -13,3 +13,6 @@ class Diagnosis(OnTrainedMap):
 
     def time_repair(self, _):
         fastsom.repair(self.faulty, self.X)
+
+    def time_local_shape(self, _):
+        fastsom.local_shape(self.faulty)

@@ -21,6 +21,12 @@ class Inputs(OnTrainedMap):
     def time_estimator(self, _):
         fastsom.SOM(self.som.grid, epochs=4).fit(self.X)
 
+    def time_classifier(self, _):
+        fastsom.SOMClassifier(self.som.grid, epochs=4).fit(self.X, self.X[:, 0] > 0).predict(self.X)
+
+    def time_regressor(self, _):
+        fastsom.SOMRegressor(self.som.grid, epochs=4).fit(self.X, self.X[:, 0]).predict(self.X)
+
     def time_cosine(self, _):
         fastsom.Map(self.som.codebook, self.som.grid, metric="cosine").bmus(self.X)
 
@@ -31,6 +37,9 @@ class Inputs(OnTrainedMap):
 class Units(OnTrainedMap):
     def time_unit_means(self, _):
         fastsom.unit_means(self.som, self.X, self.X[:, 0])
+
+    def time_label_counts(self, _):
+        fastsom.label_counts(self.som, self.X, self.X[:, 0] > 0)
 
     def time_impute(self, _):
         fastsom.impute(self.som, self.X)

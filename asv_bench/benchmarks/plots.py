@@ -14,6 +14,12 @@ class Plots(OnTrainedMap):
         d = fastsom.decompose(self.som, self.X)
         fastsom.plot.decomposition(d, ax=Figure()).savefig(io.BytesIO())
 
+    def time_components(self, _):
+        fastsom.plot.components(self.som, range(4), ax=Figure()).savefig(io.BytesIO())
+
+    def time_mesh(self, _):
+        fastsom.plot.mesh(self.som, self.X, ax=Figure()).figure.savefig(io.BytesIO())
+
     def time_report(self, _):
         with tempfile.TemporaryDirectory() as folder:
             fastsom.report(self.som, self.X, Path(folder, "report.html"))

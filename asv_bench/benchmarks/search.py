@@ -24,3 +24,6 @@ class Search(OnTrainedMap):
 
     def time_project(self, _):
         self.fresh_map().project(self.X)
+
+    def time_distances(self, _):
+        self.som.distances(self.X[:2000])

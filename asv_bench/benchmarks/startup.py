@@ -31,3 +31,7 @@ class Startup:
     def time_first_job_with_compilation(self):
         with tempfile.TemporaryDirectory() as empty:
             _run(_FIRST_JOB, NUMBA_CACHE_DIR=empty)
+
+    def time_warmup(self):
+        with tempfile.TemporaryDirectory() as empty:
+            _run("import fastsom; fastsom.warmup()", NUMBA_CACHE_DIR=empty)

@@ -1,3 +1,6 @@
+import numpy as np
+from scipy import sparse
+
 import fastsom
 
 from .base import OnTrainedMap, with_peak_memory
@@ -33,3 +36,19 @@ class Online(OnTrainedMap):
 class Selection(OnTrainedMap):
     def time_radius_sweep(self, _):
         fastsom.radius_sweep(self.X, self.som.grid, radii=[1, 2], repeats=2, epochs=4)
+
+    def time_history(self, _):
+        fastsom.train(self.X, self.som.grid, epochs=4, callback=fastsom.History(self.X))
+
+
+class Grids(OnTrainedMap):
+    def time_hex_torus(self, _):
+        fastsom.train(self.X, fastsom.Grid(self.som.grid.shape, "hex", "torus"), epochs=4)
+
+    def time_bubble(self, _):
+        fastsom.train(self.X, self.som.grid, epochs=4, neighborhood="bubble")
+
+    def time_graph(self, _):
+        edges, n_units = self.som.grid.edges, self.som.grid.n_units
+        adjacency = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(n_units, n_units))
+        fastsom.train(self.X, fastsom.Grid.from_graph(adjacency), epochs=4)

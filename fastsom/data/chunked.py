@@ -20,7 +20,7 @@ _PIECE_VALUES, _MAX_PIECE_VALUES = 2**22, 2**27
 
 def is_dask(X: Any) -> bool:
     """Tell whether `X` is a Dask array, frame or series."""
-    return hasattr(X, "dask") and hasattr(X, "npartitions")
+    return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "npartitions")
 
 
 def is_sliced(X: Any) -> bool:

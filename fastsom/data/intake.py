@@ -1,5 +1,6 @@
 """Turn whatever the user passes as `X` into a table."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,10 @@ def _from_object(X: Any) -> Table:
         return X
     if hasattr(X, "__fastsom_table__"):
         return X.__fastsom_table__()  # type: ignore[no-any-return]
+    if isinstance(X, str | os.PathLike):
+        raise TypeError(f"X is text or a path, {str(X)[:80]!r}; read the file and pass its data")
+    if hasattr(type(X), "collect"):
+        raise TypeError(f"X is a lazy {type(X).__name__}; pass X.collect(), or a Dask collection")
     if is_dask(X):
         return DaskTable.of(X)
     return SlicedTable.of(X) if is_sliced(X) else resident_table(X)

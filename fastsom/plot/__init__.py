@@ -5,11 +5,12 @@ figure or enough axes, and returns the figure. Without ``ax`` each makes a new p
 """
 
 from fastsom.plot.charts import compare, features, history, sweep
-from fastsom.plot.maps import components, decomposition, hits, u_matrix, units
+from fastsom.plot.maps import clusters, components, decomposition, hits, u_matrix, units
 from fastsom.plot.marks import findings
 from fastsom.plot.space import mesh
 
 __all__ = [
+    "clusters",
     "compare",
     "components",
     "decomposition",

@@ -14,7 +14,8 @@ from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
 from fastsom.plot import canvas
-from fastsom.plot.cells import draw_cells, panel_size
+from fastsom.plot.cells import centers, draw_cells, panel_size
+from fastsom.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,15 +41,36 @@ def units(
     grid = som.grid if isinstance(som, Map) else Grid.of(som)
     array = checks.real_array(values, "values").astype(np.float64)
     array[np.ma.getmask(values)] = np.nan
-    if array.shape not in ((grid.n_units,), grid.shape):
-        raise ValueError(
-            f"values needs one value per unit, {grid.n_units}, not shape {array.shape}"
-        )
+    flat = _per_unit(grid, array, "values")
     axes: Axes = canvas.panel(ax, panel_size(grid, 4))
-    cells = draw_cells(axes, grid, array.ravel(), cmap, **style)
+    cells = draw_cells(axes, grid, flat, cmap, **style)
     # An inset follows the map's own height, and needs no room found for it by the layout.
     bar = axes.figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.05, 1)))
     bar.ax.tick_params(labelsize="small")
+    axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
+    return axes
+
+
+def _per_unit(grid: Grid, array: Array, name: str) -> Array:
+    if array.shape not in ((grid.n_units,), grid.shape):
+        raise ValueError(
+            f"{name} needs one value per unit, {grid.n_units}, not shape {array.shape}"
+        )
+    return array.ravel()
+
+
+def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clusters") -> "Axes":
+    """Colour each unit by a label, such as one from `cluster_units`, and name each group on it."""
+    names, codes = np.unique(_per_unit(som.grid, np.asarray(labels), "labels"), return_inverse=True)
+    if len(names) > MAX_COMPONENTS:
+        raise ValueError(f"cannot tell {len(names)} labels apart; use plot.units for a quantity")
+    axes: Axes = canvas.panel(ax, panel_size(som.grid, 4))
+    draw_cells(axes, som.grid, codes / max(len(names) - 1, 1), "viridis", vmin=0, vmax=1)
+    places, box = centers(som.grid), {"boxstyle": "round", "facecolor": "white", "linewidth": 0}
+    for code, name in enumerate(names):
+        own = places[codes == code]
+        x, y = own[((own - own.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+        axes.text(x, y, str(name), ha="center", va="center", bbox=box, **canvas.PLAIN_TEXT)
     axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
     return axes
 

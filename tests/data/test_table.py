@@ -150,3 +150,17 @@ def test_columns_are_turned_into_rows_in_the_maps_order(dtype, shape):
     table = Table(X, names).matched(shape[1], names[::-1])
     for rows in (slice(None), slice(1, None)):
         assert_array_equal(table.read(rows), X[rows, ::-1], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [("data.csv", "read the file"), (pl.LazyFrame({"a": [1.0]}), r"pass X\.collect")],
+)
+def test_what_is_not_yet_data_is_named(X, message):
+    with pytest.raises(TypeError, match=message):
+        fastsom.train(X)
+
+
+def test_a_frames_columns_may_have_any_name():
+    frame = pd.DataFrame(np.eye(5), columns=["collect", "dask", "npartitions", "tocsr", "dtype"])
+    assert fastsom.train(frame, (2,), 1).feature_names == tuple(frame.columns)

@@ -102,3 +102,12 @@ def test_a_missing_matplotlib_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ModuleNotFoundError, match="pip install matplotlib"):
         plot.u_matrix(Map(X[:4], 4))
+
+
+def test_each_cluster_has_one_colour_and_its_name_on_one_of_its_units():
+    som, labels = Map(np.eye(6), (2, 3)), np.array(NAMES)[[0, 1, 0, 0, 2, 2]]
+    axes = plot.clusters(som, labels, ax=Figure(dpi=200))
+    colors = colors_at(axes, centers(som.grid) + 0.4)
+    assert ((colors[:, None] == colors).all(axis=2) == (labels[:, None] == labels)).all()
+    named = {text.get_text(): text.get_position() for text in axes.texts}
+    assert [labels[int(3 * y + x)] for x, y in named.values()] == list(named) == sorted(NAMES)
