@@ -74,7 +74,7 @@ def race_large():
         if find_spec("distributed"):
             from distributed import Client
 
-            options = {"dashboard_address": None, "silence_logs": logging.ERROR}
+            options = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
             with Client(n_workers=thread_count(None), threads_per_worker=1, **options):
                 results["Dask, worker processes"] = _measure(_in_chunks(path), is_local=False)
     print(f"{n_rows:,} x {FEATURES} float32 on {SHAPE}: a start, {EPOCHS} epochs, and decompose.\n")
