@@ -1,4 +1,4 @@
-"""The values and column names of a pandas or Polars data frame. Neither library is imported."""
+"""The values and column names of a pandas or Polars data frame."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.runtime.arrays import Array
+from fastsom.runtime.extras import require
 
 
 def frame_values(frame: Any) -> tuple[Array, tuple[str, ...] | None]:
@@ -28,7 +29,7 @@ def frame_values(frame: Any) -> tuple[Array, tuple[str, ...] | None]:
     names = tuple(map(str, columns)) if any(isinstance(c, str | tuple) for c in columns) else None
     if is_polars:
         alike = len(set(dtypes)) == 1 and (dtypes[0].is_float() or dtypes[0].is_integer())
-        return (frame if alike else frame.cast(float)).to_numpy(), names
+        return (frame if alike else frame.cast(require("polars").Float64)).to_numpy(), names
     if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind != "O":
         return frame.to_numpy(), names
     if np.dtype(object) in dtypes:

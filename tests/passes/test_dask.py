@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Mapping
 
 import dask
 import dask.array as da
@@ -26,7 +27,7 @@ def graphs():
     computed = []
 
     def scheduler(graph, keys, **options):
-        computed.append(dict(graph.__dask_graph__()))
+        computed.append(dict(graph if isinstance(graph, Mapping) else graph.__dask_graph__()))
         return dask.get(computed[-1], keys, **options)
 
     with dask.config.set(scheduler=scheduler):
@@ -104,6 +105,8 @@ def test_workers_give_the_map_in_memory_on_one_thread_each(client):
     assert not any("fastsom" in name for some in names.values() for name in some)
 
 
+# Dask warns as it restarts a worker, and could not go on if that were an error.
+@pytest.mark.filterwarnings("ignore")
 def test_killing_a_worker_in_mid_epoch_changes_nothing(client, tmp_path):
     fuse = tmp_path / "fuse"
 
@@ -122,5 +125,6 @@ def test_killing_a_worker_in_mid_epoch_changes_nothing(client, tmp_path):
         expected = fastsom.train(chunks, (5, 5), 4)
         before = set(client.nthreads())
         found = fastsom.train(chunks, (5, 5), 4, callback=light)
+    client.wait_for_workers(2, timeout=120)
     assert len(before - set(client.nthreads())) == 1
     assert_array_equal(found.codebook, expected.codebook)
