@@ -77,13 +77,13 @@ def test_a_bad_frame_is_refused_by_name():
         som.voronoi(frame[frame.a > 1e9])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     options["scheduler_kwargs"] = {"dashboard": False}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        Client(cluster) as client,
     ):
         yield client
 
@@ -91,11 +91,10 @@ def client():
 def test_workers_give_the_map_in_memory_on_one_thread_each(client):
     wide = clusters(16_000, 64)
     expected = fastsom.train(wide, (20, 20), 3)
-    with dask.config.set(scheduler=client):
-        chunks = client.persist(da.from_array(wide, (4000, 40)))
-        som = fastsom.train(chunks, (20, 20), 3, n_jobs=4)
-        total, winners = fastsom.decompose(som, chunks).total, som.bmus(chunks).compute()
-        error = fastsom.quality.summary(som, chunks).combined_error
+    chunks = client.persist(da.from_array(wide, (4000, 40)))
+    som = fastsom.train(chunks, (20, 20), 3, n_jobs=4)
+    total, winners = fastsom.decompose(som, chunks).total, som.bmus(chunks).compute()
+    error = fastsom.quality.summary(som, chunks).combined_error
     assert_allclose(som.codebook, expected.codebook, rtol=0, atol=1e-9)
     assert_allclose(total, fastsom.decompose(expected, wide).total, rtol=1e-9)
     assert_allclose(error, fastsom.quality.combined_error(expected, wide), rtol=1e-9)
@@ -105,8 +104,6 @@ def test_workers_give_the_map_in_memory_on_one_thread_each(client):
     assert not any("fastsom" in name for some in names.values() for name in some)
 
 
-# Dask warns as it restarts a worker, and could not go on if that were an error.
-@pytest.mark.filterwarnings("ignore")
 def test_killing_a_worker_in_mid_epoch_changes_nothing(client, tmp_path):
     fuse = tmp_path / "fuse"
 
@@ -121,10 +118,9 @@ def test_killing_a_worker_in_mid_epoch_changes_nothing(client, tmp_path):
             fuse.touch()
 
     chunks = da.from_array(X, (500, 4)).map_blocks(read, meta=X[:0])
-    with dask.config.set(scheduler=client):
-        expected = fastsom.train(chunks, (5, 5), 4)
-        before = set(client.nthreads())
-        found = fastsom.train(chunks, (5, 5), 4, callback=light)
+    expected = fastsom.train(chunks, (5, 5), 4)
+    before = set(client.nthreads())
+    found = fastsom.train(chunks, (5, 5), 4, callback=light)
     client.wait_for_workers(2, timeout=120)
     assert len(before - set(client.nthreads())) == 1
     assert_array_equal(found.codebook, expected.codebook)
