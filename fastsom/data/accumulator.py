@@ -7,7 +7,7 @@ merged in order. A small map has many banks to share among threads, and a large 
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,8 +24,22 @@ _PART_VALUES, _MAX_PART_VALUES, _PART_ROWS_PER_UNIT = 2**18, 2**24, 16
 # The banks together hold this many centroid values, so that merging them is cheap.
 _BANK_VALUES, _MAX_BANKS = 2**16, 64
 
-#: Gives the winners of some rows, and whether those rows may have gaps.
-Search: TypeAlias = Callable[[slice], tuple[Indices, bool]]
+
+class Searched(NamedTuple):
+    """Rows for the kernels, with their winners."""
+
+    values: Array
+    winners: Indices
+    weights: Floats | None
+    has_gaps: bool
+
+    def part(self, rows: slice) -> "Searched":
+        """Return some of the rows."""
+        weights = None if self.weights is None else self.weights[rows]
+        return Searched(self.values[rows], self.winners[rows], weights, self.has_gaps)
+
+
+Search: TypeAlias = Callable[[slice], Searched]
 
 
 class Accumulator:
@@ -47,45 +61,40 @@ class Accumulator:
         self._parts_done = 0
         self._has_gaps = False
 
-    def has_a_bank_for_each(self, threads: int, n_rows: int) -> bool:
-        """Tell whether so many rows fill enough banks to keep the threads evenly busy."""
-        return threads == 1 or min(len(self._hits), n_rows / self.part_rows) >= 2 * threads
+    def has_banks_for(self, threads: int) -> bool:
+        """Tell whether there are enough banks to keep the threads evenly busy."""
+        return threads == 1 or len(self._hits) >= 2 * threads
 
-    def add(
-        self, X: Array, winners: Indices, weights: Floats | None, has_gaps: bool, threads: int
-    ) -> None:
+    def add(self, rows: Searched, threads: int) -> None:
         """Add the next rows. Those whose winner is `NO_UNIT` are left out."""
-        n_banks, n_units = self._hits.shape
-        n_busy = min(n_banks, math.ceil(len(X) / self.part_rows))
-        cycles_per_unit = min(len(X), self.part_rows) * (10 + X.shape[1]) / n_units
+        (n_banks, n_units), (n_rows, n_features) = self._hits.shape, rows.values.shape
+        n_busy = min(n_banks, math.ceil(n_rows / self.part_rows))
+        cycles_per_unit = min(n_rows, self.part_rows) * (10 + n_features) / n_units
         ranges = pool.split(n_units, cycles_per_unit, math.ceil(threads / n_busy))
-        self._add(X, lambda part: (winners[part], has_gaps), weights, ranges, threads)
+        self._add(n_rows, rows.part, ranges, threads)
 
-    def search_and_add(
-        self, X: Array, search: Search, weights: Floats | None, threads: int
-    ) -> None:
+    def search_and_add(self, n_rows: int, search: Search, threads: int) -> None:
         """Add the next rows, each part straight after its search, while it is still in cache."""
-        self._add(X, search, weights, [slice(0, self._hits.shape[1])], threads)
+        self._add(n_rows, search, [slice(0, self._hits.shape[1])], threads)
 
-    def _add(
-        self, X: Array, search: Search, weights: Floats | None, ranges: list[slice], threads: int
-    ) -> None:
+    def _add(self, n_rows: int, search: Search, ranges: list[slice], threads: int) -> None:
         def task(job: tuple[int, slice]) -> None:
             start, units = job
-            part = slice(start, min(start + self.part_rows, len(X)))
             number = self._parts_done + start // self.part_rows
             bank = number % n_banks
             if number < n_banks:
                 self._moments[bank, units] = 0
-            winners, has_gaps = search(part)
+            X, winners, weights, has_gaps = search(
+                slice(start, min(start + self.part_rows, n_rows))
+            )
             if has_gaps:
                 self._has_gaps = True
             if weights is not None:
-                winners = np.where(weights[part] > 0, winners, NO_UNIT)
+                winners = np.where(weights > 0, winners, NO_UNIT)
             accumulate(
-                X[part],
+                X,
                 np.ascontiguousarray(winners),
-                self._ones if weights is None else weights[part],
+                self._ones if weights is None else weights,
                 (units.start, units.stop),
                 has_gaps,
                 self._scatter,
@@ -94,7 +103,7 @@ class Accumulator:
                 self._moments[bank],
             )
 
-        n_banks, starts = len(self._hits), range(0, len(X), self.part_rows)
+        n_banks, starts = len(self._hits), range(0, n_rows, self.part_rows)
         for first in range(0, len(starts), n_banks):
             jobs = [(start, units) for start in starts[first : first + n_banks] for units in ranges]
             pool.run(task, jobs, threads)

@@ -1,18 +1,18 @@
 """The pass over a NumPy array: find the winners, and accumulate their statistics."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.data.accumulator import Accumulator
+from fastsom.data.accumulator import Accumulator, Searched
 from fastsom.data.prototypes import Prototypes
 from fastsom.data.stats import VoronoiStats
 from fastsom.data.table import Table
 from fastsom.kernels.tile import WIDTH
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.workspace import reused
 from fastsom.search.block import InvalidValueError
 from fastsom.search.planner import Plan, Planner
 
@@ -105,19 +105,21 @@ def voronoi(planner: Planner, table: Table, threads: int, *, scatter: bool = Tru
     plan = planner.plan(table, threads)
     sums = Accumulator(planner.prototypes, table.n_rows, scatter=scatter)
 
-    def search(slab: _Slab, threads: int, part: slice) -> tuple[Indices, bool]:
-        rows = slice(slab.rows.start + part.start, slab.rows.start + part.stop)
-        winners = np.empty((part.stop - part.start, 1), np.intp)
-        piece = _Slab(rows, slab.values[part])
-        return winners[:, 0], _search(planner, plan, table, piece, (winners, None), threads)
+    def searched(slab: _Slab, threads: int) -> Searched:
+        winners = np.empty((len(slab.values), 1), np.intp)
+        has_gaps = _search(planner, plan, table, slab, (winners, None), threads)
+        return Searched(slab.values, winners[:, 0], table.weights_of(slab.rows), has_gaps)
 
-    for slab in _slabs(table, sums.part_rows, threads):
-        weights, n_rows = table.weights_of(slab.rows), len(slab.values)
-        if sums.has_a_bank_for_each(threads, n_rows) and plan.suits(sums.part_rows):
-            sums.search_and_add(slab.values, partial(search, slab, 1), weights, threads)
-        else:
-            winners, has_gaps = search(slab, threads, slice(0, n_rows))
-            sums.add(slab.values, winners, weights, has_gaps, threads)
+    def read_and_search(rows: slice) -> Searched:
+        shape = rows.stop - rows.start, table.n_features
+        buffer = None if table.is_ready else reused("converted rows", shape, table.dtype)
+        return searched(_Slab(rows, table.read(rows, buffer)), 1)
+
+    if sums.has_banks_for(threads) and plan.suits(sums.part_rows):
+        sums.search_and_add(table.n_rows, read_and_search, threads)
+    else:
+        for slab in _slabs(table, sums.part_rows, threads):
+            sums.add(searched(slab, threads), threads)
     return sums.result(threads)
 
 
@@ -127,5 +129,6 @@ def assigned(
     """Return the statistics of checked rows whose units are already known."""
     sums = Accumulator(prototypes, table.n_rows)
     for slab in _slabs(table, sums.part_rows, threads):
-        sums.add(slab.values, units[slab.rows], table.weights_of(slab.rows), has_gaps, threads)
+        weights = table.weights_of(slab.rows)
+        sums.add(Searched(slab.values, units[slab.rows], weights, has_gaps), threads)
     return sums.result(threads)
