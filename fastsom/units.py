@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastsom import model, passes
 from fastsom.data import checks
+from fastsom.data.chunked import require_fixed_order
 from fastsom.data.intake import as_table
 from fastsom.data.prototypes import Prototypes
 from fastsom.data.sparse import SparseTable
@@ -69,6 +70,7 @@ def unit_means(
     >>> unit_means(Map([[0], [5], [9]], (3,)), [[0], [1], [9]], [10, 20, 70])
     array([15., nan, 70.])
     """
+    require_fixed_order(X, values, sample_weight)
     winners = np.asarray(som.bmus(X, n_jobs=n_jobs))
     stats = column_stats(som.grid.n_units, winners, values, sample_weight, thread_count(n_jobs))
     return stats.centroids[:, 0] if np.ndim(values) == 1 else stats.centroids
@@ -119,6 +121,7 @@ def label_counts(
     array([[1., 1.],
            [0., 1.]])
     """
+    require_fixed_order(X, labels, sample_weight)
     winners = np.asarray(som.bmus(X, n_jobs=n_jobs))
     return count_labels(som.grid.n_units, winners, labels, sample_weight)
 

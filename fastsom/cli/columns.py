@@ -1,106 +1,23 @@
-"""Read the numeric columns of a CSV or Parquet file, through DuckDB."""
+"""Read the cells of a file as columns of numbers, or say why a column is none."""
 
-import argparse
-import glob
-import itertools
 import re
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from fastsom.cli.layout import LOOKS_NUMERIC, Layout
 from fastsom.runtime.arrays import Array, Floats, Indices
 
-_MISSING = ["", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "None", "?", "-", ".", "--"]
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|BOOLEAN|DECIMAL.*")
-# A number as people write it: with separators, a sign in any style, a currency or a percent sign.
-_LOOKS_NUMERIC = (
-    "[ \u00a0'(<>=\"+\\-\u2212$€£¥]*[.,]?\\d[\\d.,'\u2019 \u00a0\u202f]*"
-    '([eE][+\\-]?\\d+)?[ \u00a0\u202f%)"\\-$€£¥]*'
-)
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}")
 _TOTALS = "(?i)[ :]*(totals?|sum|grand total)[ :]*"
 # The kinds of cell. One that is alike looks like a number, but is none as it was read.
 _NUMBER, _BLANK, _GAP, _ALIKE, _TOTAL, _TEXT = range(6)
-_TOP_ROWS = 30
 
 
-def _is_number(cell: str) -> bool:
-    return cell.lower() in ("nan", "inf", "-inf") or re.fullmatch(_LOOKS_NUMERIC, cell) is not None
-
-
-class Columns:
-    """The columns of a file. DuckDB splits a CSV file into cells, and leaves them as text."""
-
-    def __init__(self, connection: Any, options: argparse.Namespace, *, is_csv: bool) -> None:
-        self._connection, self._options, self._is_csv = connection, options, is_csv
-        self._missing = _MISSING + options.missing
-        parameters: dict[str, Any] = {"path": glob.escape(str(options.data.resolve()))}
-        source = "read_parquet($path, hive_partitioning=false)"
-        if is_csv:
-            delimiter = options.delimiter and options.delimiter.replace("\\t", "\t")
-            given = {"delim": delimiter, "skip": options.skip, "encoding": options.encoding}
-            parameters |= {name: value for name, value in given.items() if value is not None}
-            named = "".join(f", {name}=${name}" for name in parameters if name != "path")
-            fixed = (
-                "all_varchar=true, header=false, comment='', quote='\"', hive_partitioning=false"
-            )
-            source = f"read_csv($path, {fixed}{named})"
-        top = connection.execute(f"from {source} limit {_TOP_ROWS}", parameters)
-        if is_csv and len(top.description) == 1:
-            # One short line, even of spaces alone, makes the strict sniffer see a single column.
-            source = source.replace("$path", "$path, null_padding=true, parallel=false")
-            top = connection.execute(f"from {source} limit {_TOP_ROWS}", parameters)
-        self._source, self._parameters = source, parameters
-        stored = [name for name, *_ in top.description]
-        self._types = [str(dtype) for _, dtype, *_ in top.description]
-        self._first_row, header = self._find_header(top.fetchall()) if is_csv else (0, stored)
-        self.has_header = bool(header)
-        #: A column without a name is called by its position, from 0.
-        self.names = [name or f"column{i}" for i, name in enumerate(header or [""] * len(stored))]
-        for name in self.names if len(set(self.names)) < len(self.names) else []:
-            if self.names.count(name) > 1:
-                raise ValueError(f"two columns are named {name!r}; rename one")
-
-    def _find_header(self, rows: list[Any]) -> tuple[int, list[str]]:
-        """Return the first data row and the names. A title may be padded to the full width."""
-        top = [[(cell or "").strip() for cell in row] for row in rows]
-        widest = max((sum(map(bool, row)) for row in top), default=0)
-
-        def is_title(row: list[str]) -> bool:
-            filled = [cell for cell in row if cell]
-            is_lone = len(filled) <= widest / 2 and bool(row[0])
-            return not filled or (is_lone and not any(map(_is_number, filled)))
-
-        start = len(list(itertools.takewhile(is_title, top))) if self._options.skip is None else 0
-        if start == len(top):
-            raise ValueError(f"{self._options.data} has no rows")
-        first, has_header = top[start], self._options.header
-        if has_header is None:
-            below = zip(first, *top[start + 1 :], strict=True)
-            heads = [cells[0] for cells in below if any(map(_is_number, cells[1:]))]
-            has_header = any(not _is_number(cell) and cell not in self._missing for cell in heads)
-            has_header |= not any(map(_is_number, first))
-            counted = [int(cell) for cell in heads if cell.isdecimal()]
-            is_series = (
-                len(counted) > 2 and len(set(np.diff(counted))) == 1 and counted[0] < counted[1]
-            )
-            if not has_header and is_series:
-                raise ValueError(
-                    "is the first row a header of numbers? Say --header or --no-header"
-                )
-        if (
-            not has_header
-            and self._options.delimiter is None
-            and re.search("[;\t]", "".join(first))
-        ):
-            raise ValueError("the separator is unclear; name it with --delimiter")
-        if has_header and not first[-1] and any(row[-1] for row in top[start + 1 :]):
-            raise ValueError("a row has more cells than the header; see --delimiter and --decimal")
-        if not has_header:
-            print("The first row is data, not a header; if not, say --header.", file=sys.stderr)
-        return start + has_header, first if has_header else []
+class Columns(Layout):
+    """The columns of a file whose layout is known."""
 
     def numbers(self, positions: Sequence[int]) -> tuple[list[Floats | str], int]:
         """Read the file, once. Return each column's numbers or why it has none, and the row count.
@@ -117,7 +34,7 @@ class Columns:
         n_rows = len(values) if typed else 0
         if texts:
             values, kinds = self._cells(
-                texts, "varchar", self._parsing(), missing=self._missing, pattern=_LOOKS_NUMERIC
+                texts, "varchar", self._parsing(), missing=self._missing, pattern=LOOKS_NUMERIC
             )
             rows = self._data_rows(kinds) if self._is_csv else np.arange(len(kinds))
             is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
@@ -163,6 +80,8 @@ class Columns:
         is_data[~is_data] = (kinds[~is_data] != _BLANK).any(axis=1)
         is_data[: self._first_row] = False
         rows = np.flatnonzero(is_data)
+        if len(rows) and (n_empty := rows[-1] + 1 - rows[0] - len(rows)):
+            print(f"Passed over empty rows: {n_empty}. They get no row number.", file=sys.stderr)
         if len(rows) < 2 or kinds[rows[-1], 0] != _TOTAL:
             return rows
         print("Left out the last row: it holds totals.", file=sys.stderr)

@@ -24,7 +24,7 @@ _FORMATS = {
     ".dat": "sompak",
     ".cod": "sompak",
 }
-_ROW_NUMBERS = re.compile(r"column0|Unnamed: 0|__index_level_0__")
+_ROW_NUMBERS = re.compile(r"column0|Unnamed: 0|__index_level_\d+__|__null_dask_index__")
 _ROWS_AT_ONCE = 4096
 
 
@@ -71,7 +71,9 @@ def read(
     """Read the `wanted` columns, or else all numeric ones, and say on stderr which they are."""
     path = options.data
     if not path.is_file():
-        raise FileNotFoundError(f"there is no file {path}")
+        raise FileNotFoundError(
+            f"{path} is a folder" if path.is_dir() else f"there is no file {path}"
+        )
     kind = options.format or _FORMATS.get(path.suffix.lower(), "csv")
     if kind in ("npy", "sompak"):
         sheet = _from_arrays(options, kind, wanted, unwanted)

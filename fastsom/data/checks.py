@@ -99,7 +99,8 @@ def weights(values: ArrayLike, name: str, count: int, each: str) -> Floats:
 
 def weights_in_place(values: Any, name: str, count: int, each: str) -> Any:
     """Check as `weights` does, a block at a time. An array is returned as it is, even on disk."""
-    if not slices(values) or hasattr(values, "index"):  # a series would be sliced by its labels
+    # A series would be sliced by its labels, and a Dask array of unknown length not at all.
+    if not slices(values) or hasattr(values, "index") or np.isnan(values.shape).any():
         values = real_array(values, name)
     one_per(tuple(values.shape), name, count, each)
     blocks = (

@@ -29,6 +29,27 @@ def is_sliced(X: Any) -> bool:
     return checks.slices(X) and not is_resident
 
 
+def require_fixed_order(*paired: Any) -> None:
+    """Refuse to pair the rows of a Dask frame by position, if their order is not settled.
+
+    Dask repeats a shuffle for each selection of columns, and the rows may come out differently.
+    """
+    for collection in paired:
+        if is_dask(collection) and hasattr(collection, "to_dask_array"):
+            steps = (type(step).__name__ for step in collection.expr.lower_completely().walk())
+            if any("Shuffle" in step or "Join" in step for step in steps):
+                raise ValueError(
+                    "the order of a Dask frame's rows is not fixed after a merge, sort or shuffle, "
+                    "so they cannot be paired with weights or labels; use frame = frame.persist(), "
+                    "or write it to Parquet and read that, before you select its columns"
+                )
+
+
+def no_rows(frame: Any) -> Any:
+    """Return an empty pandas frame with the columns of a Dask frame."""
+    return require("dask.dataframe.utils").make_meta(frame)
+
+
 @dataclass(frozen=True)
 class ChunkedTable(Table):
     """A table that is read only through `fastsom.passes`, which opens its chunks in turn."""
@@ -75,8 +96,8 @@ class DaskTable(ChunkedTable):
         """Check the type and the shape. The number of rows may stay unknown."""
         names = None
         if hasattr(X, "columns"):
-            no_rows, names = frame_values(require("dask.dataframe.utils").make_meta(X))
-            X = X.map_partitions(_partition_values, meta=no_rows)
+            empty, names = frame_values(no_rows(X))
+            X = X.map_partitions(_partition_values, meta=empty)
         values = _own_array(X)
         checks.require_real(values.dtype, "X")
         if math.isnan(sum(values.shape[1:])):

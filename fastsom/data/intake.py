@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.data.chunked import DaskTable, SlicedTable, is_dask, is_sliced
+from fastsom.data.chunked import DaskTable, SlicedTable, is_dask, is_sliced, require_fixed_order
 from fastsom.data.resident import resident_table
 from fastsom.data.table import Table
 
@@ -13,7 +13,10 @@ from fastsom.data.table import Table
 def as_table(X: Any, sample_weight: Any = None) -> Table:
     """Check the shape and type of the data, and the sample weights."""
     table = resident_table(X) if isinstance(X, np.ndarray) else _from_object(X)
-    return table if sample_weight is None else table.with_weights(sample_weight)
+    if sample_weight is None:
+        return table
+    require_fixed_order(X, sample_weight)
+    return table.with_weights(sample_weight)
 
 
 def _from_object(X: Any) -> Table:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsom.data import checks
-from fastsom.data.chunked import is_dask, is_sliced
+from fastsom.data.chunked import is_dask, is_sliced, no_rows
 from fastsom.data.intake import as_table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import Map
@@ -58,8 +58,9 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         # scikit-learn's reading would lose missing values, or bring all chunks into memory.
         is_ours = hasattr(X, "columns") or np.ma.is_masked(X) or is_dask(X) or is_sliced(X)
         options = {} if is_ours else {"accept_sparse": True, "ensure_all_finite": False}
-        checked = validate_data(self, X, reset=reset, skip_check_array=is_ours, **options)
-        return as_table(checked, sample_weight)
+        shown = no_rows(X) if is_dask(X) and hasattr(X, "columns") else X
+        checked = validate_data(self, shown, reset=reset, skip_check_array=is_ours, **options)
+        return as_table(X if is_ours else checked, sample_weight)
 
     def _train(self, table: Any) -> Map:
         is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"

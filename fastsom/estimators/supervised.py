@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from fastsom import units
+from fastsom.data.chunked import require_fixed_order
 from fastsom.estimators.base import MapEstimator
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
@@ -44,6 +45,7 @@ class _Predictor(MapEstimator):
         self._answers = answers
 
     def _answer(self, X: Any) -> Floats:
+        require_fixed_order(X)  # the answers come in an array, apart from their rows
         table = self._table(X)
         winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
         return self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)]
@@ -61,6 +63,7 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and count the classes in each unit."""
+        require_fixed_order(X, y)
         labels = validate_data(self, y=y)
         check_classification_targets(labels)
         winners = self._fit_map(X, labels, sample_weight)
@@ -92,6 +95,7 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and average the targets in each unit."""
+        require_fixed_order(X, y)
         targets = validate_data(self, y=y, multi_output=True, y_numeric=True)
         winners, threads = self._fit_map(X, targets, sample_weight), thread_count(self.n_jobs)
         stats = units.column_stats(self.map_.grid.n_units, winners, targets, sample_weight, threads)

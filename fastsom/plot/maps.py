@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,12 +61,20 @@ def _per_unit(grid: Grid, array: Array, name: str) -> Array:
 
 
 def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clusters") -> "Axes":
-    """Colour each unit by a label, such as one from `cluster_units`, and name each group on it."""
-    names, codes = np.unique(_per_unit(som.grid, np.asarray(labels), "labels"), return_inverse=True)
+    """Colour each unit by a label, such as one from `cluster_units`, and name each group on it.
+
+    A unit whose label is missing is grey.
+    """
+    given = _per_unit(som.grid, np.asarray(labels, object), "labels")
+    has_label = [isinstance(each, str | Real | np.bool_) and each == each for each in given]
+    numbers = {name: code for code, name in enumerate(dict.fromkeys(given[has_label]))}
+    names, codes = list(numbers), np.full(len(given), np.nan)
+    codes[has_label] = [numbers[name] for name in given[has_label]]
     if len(names) > MAX_COMPONENTS:
         raise ValueError(f"cannot tell {len(names)} labels apart; use plot.units for a quantity")
     axes: Axes = canvas.panel(ax, panel_size(som.grid, 4))
-    draw_cells(axes, som.grid, codes / max(len(names) - 1, 1), "viridis", vmin=0, vmax=1)
+    # Groups are numbered along the rows. Steps of the golden ratio keep neighbours' colours apart.
+    draw_cells(axes, som.grid, codes * 0.618 % 1, "viridis", vmin=0, vmax=1)
     places, box = centers(som.grid), {"boxstyle": "round", "facecolor": "white", "linewidth": 0}
     for code, name in enumerate(names):
         own = places[codes == code]

@@ -115,3 +115,23 @@ def test_a_mistake_gets_one_line_and_changes_nothing(folder, capsys, text, argum
     assert out == ""
     assert message in err.splitlines()[-1]
     assert [file.read_text(encoding="utf-8") for file in folder.iterdir()] == [text]
+
+
+def test_decimal_commas_in_every_cell_need_only_the_one_option(folder):
+    FRAME.dropna().to_csv("data.csv", sep=";", decimal=",", index=False)
+    assert train("data.csv", "--decimal", ",") == 0
+    expected = fastsom.train(FRAME.dropna(), (2, 2), feature_weights="standardize")
+    assert_allclose(fastsom.load("map.npz").codebook, expected.codebook)
+
+
+@pytest.mark.parametrize("options", [[], ["--header"]])
+def test_a_header_without_a_cell_for_the_row_names_is_named(folder, capsys, options):
+    FRAME.to_csv("data.csv", sep="\t", index_label=False)
+    assert train("data.csv", *options) == 1
+    assert "header has one cell fewer" in capsys.readouterr().err
+
+
+def test_row_numbers_that_dask_stored_are_no_feature():
+    FRAME.rename_axis("__null_dask_index__").reset_index().to_parquet("data.parquet")
+    assert train("data.parquet") == 0
+    assert fastsom.load("map.npz").feature_names == ("größe", "count")

@@ -59,9 +59,41 @@ def test_a_frame_keeps_its_names_and_its_missing_values():
     frame, kept = frame[frame.row >= 2000], FRAME[2000:]
     expected = fastsom.train(kept, (4, 4), 3, sample_weight=kept.index % 3)
     found = fastsom.SOM((4, 4), epochs=3).fit(frame[list("abcd")], sample_weight=frame.row % 3)
-    assert found.map_.feature_names == tuple("abcd")
+    assert found.map_.feature_names == tuple(found.feature_names_in_) == tuple("abcd")
     assert_allclose(found.map_.codebook, expected.codebook, atol=1e-9)
     assert_array_equal(expected.bmus(frame[list("dcba")]).compute(), expected.bmus(kept))
+
+
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda frame: frame.set_index("key"),
+        lambda frame: frame.shuffle("key"),
+        lambda frame: frame.merge(frame[["key"]].drop_duplicates(), broadcast=False),
+    ],
+    ids=["set_index", "shuffle", "merge"],
+)
+def test_shuffled_rows_are_paired_with_other_columns_only_once_persisted(reorder):
+    som, names = fastsom.train(FRAME, (3, 3), 2), list("abcd")
+    shuffled = reorder(dd.from_pandas(FRAME.assign(key=FRAME.index % 20), npartitions=4))
+    assert_allclose(som.voronoi(shuffled[names]).hits, som.voronoi(FRAME).hits)
+    for job in [
+        lambda frame: som.voronoi(frame[names], frame.a**2).hits,
+        lambda frame: fastsom.unit_means(som, frame[names], frame.a),
+        lambda frame: fastsom.label_counts(som, frame[names], frame.a > 0).counts,
+        lambda frame: (
+            fastsom.SOMRegressor((2, 2), epochs=1).fit(frame[names], frame.a).predict(FRAME)
+        ),
+    ]:
+        with pytest.raises(ValueError, match=r"frame\.persist"):
+            job(shuffled)
+        assert_allclose(job(shuffled.persist()), job(FRAME))
+
+
+def test_weights_of_unknown_length_go_with_rows_in_memory():
+    weights = da.arange(-50, 6000, chunks=1000)
+    som = fastsom.train(X, (2, 2), 1)
+    assert som.voronoi(X, weights[weights >= 0]).hits.sum() == 5999 * 3000
 
 
 def test_a_bad_frame_is_refused_by_name():

@@ -110,4 +110,12 @@ def test_each_cluster_has_one_colour_and_its_name_on_one_of_its_units():
     colors = colors_at(axes, centers(som.grid) + 0.4)
     assert ((colors[:, None] == colors).all(axis=2) == (labels[:, None] == labels)).all()
     named = {text.get_text(): text.get_position() for text in axes.texts}
-    assert [labels[int(3 * y + x)] for x, y in named.values()] == list(named) == sorted(NAMES)
+    assert [labels[int(3 * y + x)] for x, y in named.values()] == list(named) == NAMES
+
+
+@pytest.mark.parametrize("labels", [["a", None, "b"], ["a", np.nan, "b"], [1, np.nan, 2]])
+def test_a_unit_without_a_label_is_grey(labels):
+    som = Map(np.eye(3), (3,))
+    axes = plot.clusters(som, labels, ax=Figure())
+    assert_allclose(colors_at(axes, centers(som.grid))[1], to_rgb(canvas.EMPTY), atol=0.01)
+    assert len(axes.texts) == 2
