@@ -24,7 +24,7 @@ def _is_number(cell: str) -> bool:
 
 
 class Layout:
-    """Where the data of a file are. DuckDB splits a CSV file into cells, and leaves them as text."""
+    """Where the data of a file are. DuckDB splits a CSV file into cells, which stay text."""
 
     def __init__(self, connection: Any, options: argparse.Namespace, *, is_csv: bool) -> None:
         self._connection, self._options, self._is_csv = connection, options, is_csv

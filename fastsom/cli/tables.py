@@ -157,7 +157,7 @@ def _from_columns(columns: Columns, wanted: Sequence[str] | None, unwanted: Sequ
         else:
             left_out[names[position]] = found
     if not used:
-        raise ValueError("the file has no numeric column; see --delimiter and --decimal")
+        raise ValueError("the file has no numeric column; see --format, --delimiter and --decimal")
     return Sheet(_side_by_side(list(used.values())), tuple(used), None, left_out)
 
 
