@@ -65,8 +65,11 @@ def test_worker_processes_train(results, tmp_path):
 
 @pytest.mark.parametrize("before", ["job()", "pass"], ids=["again", "first"])
 def test_a_call_at_interpreter_exit_works(before):
-    program = f"import atexit\n{before}\natexit.register(lambda: print(len(job()), job() == job()))"
-    assert run_python(JOB + program).split() == [str(8 * 144 * 4), "True"]
+    program = f"import atexit\n{before}\natexit.register(lambda: print(len(job()), job().hex()))"
+    assert run_python(JOB + program).split() == [
+        str(8 * 144 * 4),
+        *after_use("print(expected.hex())"),
+    ]
 
 
 @pytest.mark.parametrize("method", ["train", "train_online"])

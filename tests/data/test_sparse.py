@@ -57,7 +57,7 @@ def test_bad_entries_are_named():
     with pytest.raises(ValueError, match="inf at row 2, column 0"):
         fastsom.train(X)
     X.indices[0] = 7
-    with pytest.raises(ValueError, match=r"indices|index"):
+    with pytest.raises(ValueError, match="indices"):
         fastsom.train(X)
 
 
