@@ -214,6 +214,13 @@ def winners(som: Map, checked: Table, threads: int) -> Indices:
     return passes.nearest(planner(som, 1, threads), checked, threads, measure=False).units[:, 0]
 
 
+def at_winners(per_unit: Floats, units: Indices) -> Floats:
+    """Return the row of each sample's winner, or NaN for a sample that has none."""
+    rows = per_unit.take(np.maximum(units, 0), axis=0)
+    rows[units == NO_UNIT] = np.nan
+    return rows
+
+
 def per_sample(
     som: Map,
     checked: Table,
@@ -227,10 +234,7 @@ def per_sample(
 
 
 def _projected(som: Map, piece: Table, threads: int) -> list[Floats]:
-    units = winners(som, piece, threads)
-    projected = cast(Floats, som.grid.positions).take(np.maximum(units, 0), axis=0)
-    projected[units == NO_UNIT] = np.nan
-    return [projected]
+    return [at_winners(cast(Floats, som.grid.positions), winners(som, piece, threads))]
 
 
 def _distances(som: Map, piece: Table, threads: int) -> list[Floats]:

@@ -148,9 +148,8 @@ def _imputed(som: Map, table: Table, threads: int) -> list[Floats]:
     filled = np.empty((table.n_rows, table.n_features))
 
     def task(rows: slice) -> None:
-        values, units = table.read(rows), winners[rows]
-        guesses, gaps = som.codebook.take(np.maximum(units, 0), axis=0), np.isnan(values)
-        guesses[units == NO_UNIT] = np.nan
+        values = table.read(rows)
+        guesses, gaps = model.at_winners(som.codebook, winners[rows]), np.isnan(values)
         if som.metric == "cosine":
             weights = model.prototypes(som).weights * ~gaps
             own, theirs = (np.nansum(weights * each * each, axis=1) for each in (values, guesses))

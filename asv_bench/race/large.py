@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import dask.array as da
+import h5py
 import numpy as np
 
 import fastsom
@@ -65,11 +66,8 @@ def race_large():
         n_rows = min(ROWS, room // (3 * 4 * FEATURES))
         _write(path, n_rows)
         results = {"memory map": _measure(np.load(path, mmap_mode="r"))}
-        if find_spec("h5py"):
-            import h5py
-
-            with h5py.File(Path(folder, "X.h5"), "w") as file:
-                results["h5py"] = _measure(file.create_dataset("X", data=np.load(path, "r")))
+        with h5py.File(Path(folder, "X.h5"), "w") as file:
+            results["h5py"] = _measure(file.create_dataset("X", data=np.load(path, "r")))
         results["Dask, threads"] = _measure(_in_chunks(path))
         if find_spec("distributed"):
             from distributed import Client

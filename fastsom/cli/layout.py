@@ -35,7 +35,6 @@ class Layout:
             self._types = ["VARCHAR"] * len(top[0])
             self._first_row, header = self._find_header(top)
         else:
-            self._source = "read_parquet($path, hive_partitioning=false)"
             found = connection.execute(f"from {self._source} limit 0", self._parameters)
             self._types = [str(dtype) for _, dtype, *_ in found.description]
             self._first_row, header = 0, [name for name, *_ in found.description]
@@ -48,12 +47,18 @@ class Layout:
             if self.names.count(name) > 1:
                 raise ValueError(f"two columns are named {name!r}; rename one")
 
+    @property
+    def _source(self) -> str:
+        """The call that reads the file with the current parameters."""
+        if not self._is_csv:
+            return "read_parquet($path, hive_partitioning=false)"
+        named = "".join(f", {name}=${name}" for name in self._parameters if name != "path")
+        return f"read_csv($path, {_AS_TEXT}{named})"
+
     def _top(self, **settings: object) -> list[list[str]]:
         """Read the CSV file with these settings from now on, and return its first rows."""
         given = {name: value for name, value in settings.items() if value is not None}
         self._parameters |= given
-        named = "".join(f", {name}=${name}" for name in self._parameters if name != "path")
-        self._source = f"read_csv($path, {_AS_TEXT}{named})"
         found = self._connection.execute(f"from {self._source} limit {_TOP_ROWS}", self._parameters)
         return [[(cell or "").strip() for cell in row] for row in found.fetchall()] or [[""]]
 
@@ -73,9 +78,9 @@ class Layout:
 
     def _refuse_short_header(self, first: list[str]) -> None:
         """Look at the line above the data, which the sniffer takes for a title if it is shorter."""
-        settled = self._source, dict(self._parameters)
+        settled = dict(self._parameters)
         top = self._top(null_padding=True, parallel=False)
-        self._source, self._parameters = settled
+        self._parameters = settled
         above = top[top.index(first) - 1] if first in top[1:] else []
         if sum(map(bool, above)) == len(first) - 1 > 1:
             raise ValueError(

@@ -33,6 +33,7 @@ def fold(
         raise ValueError("X has no rows")
     if isinstance(table, DaskTable):
         return dask.fold(table, task, merge)  # type: ignore[no-any-return]
+    # A generator would hold on to each piece while the next is read.
     return reduce(merge, map(lambda piece: task(piece, threads), table.pieces()))  # noqa: C417
 
 

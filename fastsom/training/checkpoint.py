@@ -42,7 +42,6 @@ class Checkpoint:
             **{name: getattr(start, name) for name in ("neighborhood", "metric", "feature_names")},
         }
         self._run = {name: _digest(value) for name, value in facts.items()}
-        self._profile = self._survey.profile
         if Path(self._path).exists():
             return self._read(self._path)
         self.keep(start, 0)  # a path that cannot be written is found before the work
@@ -51,8 +50,8 @@ class Checkpoint:
     def keep(self, som: Map, done: int) -> None:
         """Replace the file, in one step, with the map after so many epochs."""
         if self._path is not None:
-            progress = {"run": json.dumps(self._run), "epochs_done": done, "data": self._profile}
-            npz.write(som, self._path, progress)
+            progress = {"run": json.dumps(self._run), "epochs_done": done}
+            npz.write(som, self._path, progress | {"data": self._survey.profile})
 
     def _read(self, path: PathLike) -> tuple[Map, int]:
         som, progress = npz.read(path)
@@ -67,10 +66,10 @@ class Checkpoint:
         return som, int(progress["epochs_done"])
 
     def _is_same_data(self, profile: Array) -> bool:
-        counts, means, sds = self._profile
+        counts, means, sds = self._survey.profile
         allowed = _ROUNDING * np.array([counts, sds + np.abs(means) * 1e-5, sds])
         same_shape = profile.shape == allowed.shape
-        return same_shape and bool((np.abs(profile - self._profile) <= allowed).all())
+        return same_shape and bool((np.abs(profile - self._survey.profile) <= allowed).all())
 
 
 def _digest(value: Any) -> str:
