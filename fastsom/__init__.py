@@ -1,30 +1,35 @@
 """Fast, exact self-organizing maps, and the decomposition of their distortion."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
-from fastsom import faults, plot, quality, sompak
-from fastsom.clustering import cluster_units
-from fastsom.data.stats import VoronoiStats
+from fastsom import plot, quality
+from fastsom.analysis import faults
+from fastsom.analysis.clustering import cluster_units
+from fastsom.analysis.diagnosis.diagnose import diagnose
+from fastsom.analysis.diagnosis.finding import Finding
+from fastsom.analysis.diagnosis.repair import repair
+from fastsom.analysis.diagnosis.shape import local_shape
+from fastsom.analysis.selection import History, Sweep, radius_sweep
+from fastsom.analysis.units import impute, label_counts, unit_means
+from fastsom.cli.warmup import warmup
 from fastsom.decomposition import Decomposition, decompose
-from fastsom.diagnosis.diagnose import diagnose
-from fastsom.diagnosis.finding import Finding
-from fastsom.diagnosis.repair import repair
-from fastsom.diagnosis.shape import local_shape
-from fastsom.files.npz import load, save
 from fastsom.geometry.grid import Grid
-from fastsom.html_report import report
-from fastsom.model import Map
-from fastsom.precompile import warmup
-from fastsom.selection import History, Sweep, radius_sweep
+from fastsom.model import Map, sompak
+from fastsom.model.npz import load, save
+from fastsom.report.page import report
+from fastsom.search.stats import VoronoiStats
 from fastsom.training.batch import batch_step, train
 from fastsom.training.online import train_online
-from fastsom.units import impute, label_counts, unit_means
 
 if TYPE_CHECKING:
     from fastsom.estimators import SOM as SOM
     from fastsom.estimators import SOMClassifier as SOMClassifier
     from fastsom.estimators import SOMRegressor as SOMRegressor
+
+# These two public modules lie within their layers, and are imported as `os.path` is.
+sys.modules.update({"fastsom.faults": faults, "fastsom.sompak": sompak})
 
 __version__ = "0.1.0"
 

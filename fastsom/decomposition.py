@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
 from fastsom.data import checks
-from fastsom.data.stats import VoronoiStats
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.geometry.smoothing import neighborhood_spread, stencils
 from fastsom.kernels.terms import distortion_terms
@@ -16,6 +14,7 @@ from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, frozen
 from fastsom.runtime.extras import require
+from fastsom.search.stats import VoronoiStats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,7 +158,7 @@ class Decomposition(Distortion):
         for label, part, share in [*rows, ("E_d   distortion", self, sum(self.shares))]:
             line = f"{label:28}{part.total:12.6g}{share:8.1%}"
             if part.total:
-                feature = model.feature_label(self.som, int(part.per_feature.argmax()))
+                feature = self.som.feature_label(int(part.per_feature.argmax()))
                 line += f"{part.per_unit.argmax():12}  {feature}"
             lines.append(line)
         return "\n".join(lines)
@@ -208,10 +207,10 @@ def decompose(
     E_nv  neighborhood variance          108   64.3%           0  feature 0
     E_d   distortion                     168  100.0%           0  feature 0
     """
-    prototypes, threads = model.prototypes(som), pool.thread_count(n_jobs)
+    prototypes, threads = Map.check(som).prototypes, pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
-    stats = model.stats_of(som, X, sample_weight, threads)
+    stats = som.stats(X, sample_weight, threads)
 
     spread = neighborhood_spread(som.codebook, stencils(som.grid, neighborhood, radius), threads)
     n_units, n_features = som.codebook.shape

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
 from fastsom import Grid, Map
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
@@ -107,3 +108,10 @@ def run_python(code, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def assert_same(som, other):
+    for name in ("grid", "radius", "neighborhood", "metric", "feature_names", "unit_labels"):
+        assert getattr(som, name) == getattr(other, name)
+    assert_array_equal(som.codebook, other.codebook)
+    assert_array_equal(som.feature_weights, other.feature_weights)

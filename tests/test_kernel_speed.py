@@ -5,11 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
-from fastsom import model
 from fastsom.data.intake import as_table
-from fastsom.passes import dense
+from fastsom.search import dense
 from tests.cases import clusters
-from tests.search.test_screens import METHODS, forced
+from tests.search.cases import METHODS, forced
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +28,7 @@ def test_search(benchmark, job, method):
 
 def test_accumulation(benchmark, job):
     som, table, winners, stats = job
-    summed = benchmark(dense.assigned, model.prototypes(som), table, winners, False, 1)
+    summed = benchmark(dense.assigned, som.prototypes, table, winners, False, 1)
     assert_array_equal(summed.scatter, stats.scatter)
 
 

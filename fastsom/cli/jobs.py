@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 
 import fastsom
+from fastsom.analysis.diagnosis.diagnose import findings_of
 from fastsom.cli import tables
-from fastsom.data.prototypes import METRICS
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
+from fastsom.quality.assessment import Assessment
+from fastsom.report.page import write
 from fastsom.runtime.atomic import replacing
+from fastsom.search.metric import METRICS
 
 
 def add_to(commands: Any) -> None:
@@ -118,15 +121,17 @@ def run_map(options: argparse.Namespace) -> None:
 def run_report(options: argparse.Namespace) -> None:
     """Write the HTML report, and print its essentials."""
     som, sheet = _map_and_data(options)
-    fastsom.report(som, sheet.table, options.output, title=options.data.name, n_jobs=options.jobs)
-    _conclude(som, sheet, options)
+    _conclude(som, sheet, options, report=True)
 
 
-def _conclude(som: fastsom.Map, sheet: tables.Sheet, options: argparse.Namespace) -> None:
+def _conclude(
+    som: fastsom.Map, sheet: tables.Sheet, options: argparse.Namespace, *, report: bool = False
+) -> None:
+    found = Assessment(som, sheet.table, None, options.jobs)
+    summary, d, findings = found.summary, found.decomposition, findings_of(found)
+    if report:
+        write(found, findings, options.output, options.data.name)
     print(f"Wrote {options.output}.", file=sys.stderr)
-    summary = fastsom.quality.summary(som, sheet.table, n_jobs=options.jobs)
-    d = fastsom.decompose(som, sheet.table, n_jobs=options.jobs)
-    findings = fastsom.diagnose(som, sheet.table, n_jobs=options.jobs)
     if not options.json:
         print(som, summary, d, "\n".join(map(str, findings)) or "No findings.", sep="\n\n")
         return

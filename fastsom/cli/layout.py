@@ -5,6 +5,7 @@ import glob
 import itertools
 import re
 import sys
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,9 @@ class Layout:
         self.names = [
             name or f"column{i}" for i, name in enumerate(header or [""] * len(self._types))
         ]
-        for name in self.names if len(set(self.names)) < len(self.names) else []:
-            if self.names.count(name) > 1:
-                raise ValueError(f"two columns are named {name!r}; rename one")
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"two columns are named {name!r}; rename one")
 
     @property
     def _source(self) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import fastsom
-from fastsom.cli import demo, jobs, paper
+from fastsom.cli import demo, jobs
+from fastsom.cli.paper import command as paper
 
 _INTERRUPTED = 130
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from fastsom import sompak
 from fastsom.cli.columns import Columns
 from fastsom.data import checks
 from fastsom.data.table import Table
+from fastsom.model import sompak
 from fastsom.runtime.arrays import Array, Floats
 from fastsom.runtime.extras import require
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.runtime.arrays import Array, Floats, frozen
+from fastsom.runtime.limits import MAX_MAGNITUDE
 
 _WEIGHTS_AT_ONCE = 2**16
 
@@ -160,9 +160,31 @@ def table_shape(shape: tuple[int, ...]) -> None:
         raise ValueError("X has no features")
 
 
-def label_lists(values: Iterable[Iterable[str]], n_units: int) -> tuple[tuple[str, ...], ...]:
+def label_lists(values: Any, n_units: int) -> tuple[tuple[str, ...], ...] | None:
     """Check for a list of labels per unit. A bare string is one label."""
+    if values is None:
+        return None
     lists = tuple((each,) if isinstance(each, str) else tuple(map(str, each)) for each in values)
     if len(lists) != n_units:
         raise ValueError(f"unit_labels needs one list per unit, {n_units} in all, not {len(lists)}")
     return lists
+
+
+def is_dask(X: Any) -> bool:
+    """Tell whether `X` is a Dask array, frame or series."""
+    return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "npartitions")
+
+
+def fixed_order(collection: Any) -> None:
+    """Refuse to pair the rows of a Dask frame by position, if their order is not settled.
+
+    Dask repeats a shuffle for each selection of columns, and the rows may come out differently.
+    """
+    if is_dask(collection) and hasattr(collection, "to_dask_array"):
+        steps = (type(step).__name__ for step in collection.expr.lower_completely().walk())
+        if any("Shuffle" in step or "Join" in step for step in steps):
+            raise ValueError(
+                "the order of a Dask frame's rows is not fixed after a merge, sort or shuffle, "
+                "so they cannot be paired with weights or labels; use frame = frame.persist(), "
+                "or write it to Parquet and read that, before you select its columns"
+            )

@@ -7,19 +7,20 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.table import Table
-from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.limits import MAX_MAGNITUDE
 
 
 @dataclass(frozen=True)
 class SparseTable(Table):
-    """`values` is a CSR array of floats, with valid indices and values and no repeated entry."""
+    """`values` is a CSR array of floats, with valid indices and no repeated entry."""
 
-    values: Any
     is_blank: Array | None = None  #: the rows that count as unobserved
 
-    @classmethod
-    def of(cls, X: Any, first_row: int) -> "SparseTable":
+    is_sparse = True
+
+    @staticmethod
+    def of(X: Any) -> "SparseTable":
         """Check a sparse matrix of any format, and leave it as it is."""
         from scipy import sparse
 
@@ -33,16 +34,15 @@ class SparseTable(Table):
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
-        table = cls(values, first_row=first_row)
-        for entry in np.flatnonzero(np.abs(values.data) > np.float64(MAX_MAGNITUDE))[:1]:
-            row = int(np.searchsorted(values.indptr, entry, side="right")) - 1
-            table.refuse(table.read(slice(row, row + 1)), row)
-        return table
+        return SparseTable(values)
 
-    @property
-    def is_ready(self) -> bool:
-        """Never: the dense kernels get a dense copy of a few rows at a time."""
-        return False
+    def checked(self) -> Table:
+        """Refuse an infinite or huge value, which the sparse search would not notice."""
+        is_bad = np.abs(self.values.data) > np.float64(MAX_MAGNITUDE)
+        if is_bad.any():
+            row = int(np.searchsorted(self.values.indptr, is_bad.argmax(), side="right")) - 1
+            self.refuse(self.read(slice(row, row + 1)), row)
+        return self
 
     def _stored(self, rows: slice | Indices) -> Array:
         block: Array = self.values[rows].toarray()
@@ -54,14 +54,13 @@ class SparseTable(Table):
         is_blank = None if self.is_blank is None else self.is_blank[rows]
         return replace(self, values=self.values[rows], is_blank=is_blank)
 
-    def as_directions(self, feature_weights: Floats | None) -> "SparseTable":
+    def as_directions(self, weights: Floats) -> "SparseTable":
         """Return the table with each row scaled to length 1."""
         stored = self.values
 
         def with_entries(entries: Array) -> Any:
             return type(stored)((entries, stored.indices, stored.indptr), shape=stored.shape)
 
-        weights = np.ones(self.n_features) if feature_weights is None else feature_weights
         entries = np.square(stored.data, dtype=np.float64)
         entries[np.isnan(entries)] = 0
         lengths = np.sqrt(with_entries(entries) @ weights)

@@ -1,18 +1,26 @@
-"""The user's data, checked for shape and type and read block by block."""
+"""The user's data, checked for shape and type and read block by block.
 
-from collections.abc import Iterator
+Code that reads rows is a *task*, called as ``task(piece, threads)`` on a table in memory. It may be
+sent to another process, so it is a function or method with its other arguments bound by `partial`.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from functools import reduce
+from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
 from fastsom.data import checks
 from fastsom.kernels.columns import columns_to_rows
-from fastsom.kernels.metric import scale_to_length_one
-from fastsom.kernels.screen import MAX_MAGNITUDE
-from fastsom.kernels.tile import CHUNK
-from fastsom.runtime.arrays import Array, Floats, Indices, frozen, padded
-from fastsom.runtime.memory import SQUARE
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
+from fastsom.runtime.vector_loads import SQUARE
+
+Result = TypeVar("Result")
+Task: TypeAlias = Callable[["Table", int], Result]
+Step: TypeAlias = Callable[["Table"], "Table"]
 
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
@@ -29,13 +37,17 @@ class BadValueError(ValueError):
 class Table:
     """Samples in rows. The values themselves are checked by the search, as it reads them."""
 
-    values: Array
+    values: Any
     names: tuple[str, ...] | None = None
     mask: Array | None = None  #: True where a value is missing
-    columns: Indices | None = None  #: the columns of `values` in the map's order
+    order: Indices | None = None  #: the columns of `values` in the map's order
     weights: Any = None  #: per sample, in any type and perhaps on disk; in a piece, float64
     first_row: int = 0  #: of the user's data, if this is a piece of it
-    direction_weights: Floats | None = None  #: if set, rows are scaled to length 1 under these
+    scaling: Callable[[Array, Floats], None] | None = None  #: writes rows as a metric sees them
+
+    #: Whether any row can be read at any time.
+    is_resident: ClassVar[bool] = True
+    is_sparse: ClassVar[bool] = False
 
     @property
     def n_rows(self) -> int:
@@ -50,44 +62,44 @@ class Table:
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type in which the kernels get the values."""
-        return self._stored_dtype if self.direction_weights is None else np.dtype(np.float64)
+        return self._stored_dtype if self.scaling is None else np.dtype(np.float64)
 
     @property
     def _stored_dtype(self) -> np.dtype[Any]:
-        dtype = self.values.dtype
+        dtype: np.dtype[Any] = self.values.dtype
         if dtype in _KERNEL_DTYPES and (self.mask is None or dtype.kind == "f"):
             return dtype
         return _KERNEL_DTYPES[0 if np.can_cast(dtype, np.float32) else 1]
 
     def _is_readable(self, block: Array) -> bool:
-        flags, plain = block.flags, self.mask is None and self.columns is None
+        flags, plain = block.flags, self.mask is None and self.order is None
         return plain and flags.c_contiguous and flags.aligned and block.dtype in _KERNEL_DTYPES
 
     @property
     def is_ready(self) -> bool:
         """Whether the kernels can read the values where they are."""
-        return self.direction_weights is None and self._is_readable(self.values)
+        return not self.is_sparse and self.scaling is None and self._is_readable(self.values)
 
-    def _stored(self, rows: slice | Indices) -> Array:
+    def _stored(self, rows: slice | Indices) -> Any:
         # `take` is several times faster than indexing, but would copy a strided table whole.
         if not isinstance(rows, slice) and self._is_readable(self.values):
             return self.values.take(rows, axis=0)
         return self.values[rows]
 
     def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
-        """Return rows for the kernels: contiguous and read-only. A copy is made in `out`."""
+        """Return resident rows for the kernels, contiguous and read-only. A copy goes to `out`."""
         block = self._stored(rows)
-        if self.direction_weights is None:
+        if self.scaling is None:
             return self._converted(block, rows, out)
         out = np.empty(block.shape) if out is None else out
-        scale_to_length_one(self._converted(block, rows, None), self.direction_weights, out)
+        self.scaling(self._converted(block, rows, None), out)
         return frozen(out)
 
     def _converted(self, block: Array, rows: slice | Indices, out: Array | None) -> Array:
         if out is None and self._is_readable(block):
             return frozen(block)
         out = np.empty(block.shape, self._stored_dtype) if out is None else out
-        columns = slice(None) if self.columns is None else self.columns
+        columns = slice(None) if self.order is None else self.order
         if _lies_in_columns(block) and block.dtype == out.dtype:
             columns_to_rows(frozen(block.T), np.arange(self.n_features)[columns], out)
         else:
@@ -96,15 +108,34 @@ class Table:
             np.copyto(out, np.nan, where=self.mask[rows][:, columns])
         return frozen(out)
 
-    def as_directions(self, feature_weights: Floats | None) -> "Table":
-        """Return the table with each row scaled to length 1 as it is read."""
-        weights = np.ones(self.n_features) if feature_weights is None else feature_weights
-        return replace(self, direction_weights=padded(weights, (CHUNK,)))
+    def take(self, rows: Indices) -> Array:
+        """Read some rows, in the order given, wherever they are."""
+        return self.read(rows)
+
+    def apply(self, step: Step) -> "Table":
+        """Return the table that a step makes of this one, or of each of its chunks."""
+        return step(self)
+
+    def checked(self) -> "Table":
+        """Return the table as numbers that the search can read."""
+        return self
 
     def with_weights(self, sample_weight: Any) -> "Table":
         """Check sample weights, and return the table with them."""
-        checked = checks.weights_in_place(sample_weight, "sample_weight", self.n_rows, "row")
+        paired = self.paired(sample_weight)
+        checked = checks.weights_in_place(paired, "sample_weight", self.n_rows, "row")
         return replace(self, weights=checked)
+
+    def paired(self, values: Any) -> Any:
+        """Return values that belong to the rows, such as weights or labels, in the rows' order."""
+        checks.fixed_order(values)
+        return values
+
+    def without(self, rows: Indices) -> "Table":
+        """Leave some rows out, with no copy of the others. These then weigh as much as all did."""
+        weights = np.ones(self.n_rows) if self.weights is None else np.array(self.weights, float)
+        total, weights[rows] = weights.sum(), 0
+        return self.with_weights(weights * (total / weights.sum()))
 
     def weights_of(self, rows: slice) -> Floats | None:
         """Return the weights of some rows for the kernels, or None if all are 1."""
@@ -123,9 +154,34 @@ class Table:
         mask = None if self.mask is None else self.mask[rows]
         return replace(self, values=self.values[rows], mask=mask)
 
-    def sample(self, count: int) -> Array:
-        """Read up to `count` rows from all over the table, the same ones every time."""
-        return self.read(spread_indices(self.n_rows, count))
+    def numbered(self) -> "Table":
+        """Return the table, with pieces that know their `first_row`."""
+        return self
+
+    def fold(
+        self,
+        task: Task[Result],
+        threads: int,
+        merge: Callable[[Result, Result], Result] = operator.add,
+    ) -> Result:
+        """Merge the results of a task on each piece, in order."""
+        # A generator would hold on to each piece while the next is read.
+        return reduce(merge, map(lambda piece: task(piece, threads), self.pieces()))  # noqa: C417
+
+    def per_row(self, task: Task[Sequence[Array]], threads: int, *like: Array) -> Sequence[Any]:
+        """Join the 2-D arrays that a task gives for each piece; lazily for Dask.
+
+        `like` has an array of no rows for each of them, which gives its width and type.
+        """
+        row_bytes = sum(each.shape[1] * each.itemsize for each in like)
+        require_memory(self.n_rows * row_bytes, f"the result for {self.n_rows:,} rows")
+        if self.is_resident:
+            return task(self, threads)
+        wholes = [np.empty((self.n_rows, each.shape[1]), each.dtype) for each in like]
+        for piece in self.pieces():
+            for whole, part in zip(wholes, task(piece, threads), strict=True):
+                whole[piece.first_row : piece.first_row + piece.n_rows] = part
+        return wholes
 
     def refuse(self, block: Array, first_row: int) -> NoReturn:
         """Raise the error for the first infinite or huge value in a block."""
@@ -155,22 +211,12 @@ class Table:
         if not len(theirs) == len(names) == len(self.names):
             raise ValueError("the columns of X cannot be matched to the map's: a name is repeated")
         positions = {name: position for position, name in enumerate(self.names)}
-        return replace(self, names=names, columns=np.array([positions[name] for name in names]))
+        return replace(self, names=names, order=np.array([positions[name] for name in names]))
 
 
 def _lies_in_columns(block: Array) -> bool:
     is_large = min(block.shape) >= SQUARE and block.size >= _WORTH_A_KERNEL
     return is_large and block.strides[0] == block.itemsize and block.flags.aligned
-
-
-def spread_indices(total: int, count: int) -> Indices:
-    """Pick up to `count` of `total` indices in order: evenly, yet in step with no period."""
-    if total <= count:
-        return np.arange(total)
-    steps = np.arange(count)
-    jitter = (steps * steps * 0.6180339887498949) % 1
-    starts = np.arange(count + 1) * total // count
-    return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
 
 
 def require_observed(total_weight: float) -> None:

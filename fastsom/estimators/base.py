@@ -8,8 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsom.data import checks
-from fastsom.data.chunked import is_dask, is_sliced, no_rows
-from fastsom.data.intake import as_table
+from fastsom.data.intake import as_table, is_plain
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import Map
 from fastsom.training.batch import train
@@ -56,11 +55,13 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         if not reset:
             check_is_fitted(self)
         # scikit-learn's reading would lose missing values, or bring all chunks into memory.
-        is_ours = hasattr(X, "columns") or np.ma.is_masked(X) or is_dask(X) or is_sliced(X)
-        options = {} if is_ours else {"accept_sparse": True, "ensure_all_finite": False}
-        shown = no_rows(X) if is_dask(X) and hasattr(X, "columns") else X
-        checked = validate_data(self, shown, reset=reset, skip_check_array=is_ours, **options)
-        return as_table(X if is_ours else checked, sample_weight)
+        if is_plain(X):
+            X = validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+            return as_table(X, sample_weight)
+        table = as_table(X, sample_weight)
+        header = X if table.is_resident else getattr(X, "_meta", X)
+        validate_data(self, header, reset=reset, skip_check_array=True)
+        return table
 
     def _train(self, table: Any) -> Map:
         is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"

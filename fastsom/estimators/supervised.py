@@ -4,12 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, validate_data
+from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
-from fastsom import units
-from fastsom.data.chunked import require_fixed_order
+from fastsom.analysis import units
 from fastsom.estimators.base import MapEstimator
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
@@ -18,11 +17,13 @@ from fastsom.runtime.pool import thread_count
 
 
 class _Predictor(MapEstimator):
-    def _fit_map(self, X: Any, y: Array, sample_weight: ArrayLike | None) -> Indices:
-        table = self._table(X, sample_weight, reset=True)
+    def _fit_map(self, table: Any, y: Array) -> Indices:
         check_consistent_length(range(table.n_rows), y)
         self.map_ = self._train(table)
         return np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
+
+    def _targets(self, table: Any, y: Any, **options: bool) -> Any:
+        return validate_data(clone(self), y=table.paired(y), multi_output=True, **options)
 
     def _spread(self, sums: Floats, hits: Floats) -> None:
         """Give each unit the h-weighted mean target. The last row is for samples with no winner."""
@@ -45,8 +46,8 @@ class _Predictor(MapEstimator):
         self._answers = answers
 
     def _answer(self, X: Any) -> Floats:
-        require_fixed_order(X)  # the answers come in an array, apart from their rows
         table = self._table(X)
+        table.paired(None)  # the answers come in an array, apart from their rows
         winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
         return self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)]
 
@@ -63,10 +64,10 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and count the classes in each unit."""
-        require_fixed_order(X, y)
-        labels = validate_data(self, y=y)
+        table = self._table(X, sample_weight, reset=True)
+        labels = column_or_1d(self._targets(table, y), warn=True)
         check_classification_targets(labels)
-        winners = self._fit_map(X, labels, sample_weight)
+        winners = self._fit_map(table, labels)
         n_units = self.map_.grid.n_units
         self.classes_, counts = units.count_labels(n_units, winners, labels, sample_weight)
         self._spread(counts, counts.sum(axis=1))
@@ -95,9 +96,9 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and average the targets in each unit."""
-        require_fixed_order(X, y)
-        targets = validate_data(self, y=y, multi_output=True, y_numeric=True)
-        winners, threads = self._fit_map(X, targets, sample_weight), thread_count(self.n_jobs)
+        table = self._table(X, sample_weight, reset=True)
+        targets = self._targets(table, y, y_numeric=True)
+        winners, threads = self._fit_map(table, targets), thread_count(self.n_jobs)
         stats = units.column_stats(self.map_.grid.n_units, winners, targets, sample_weight, threads)
         self._spread(np.nan_to_num(stats.centroids) * stats.counts, stats.hits)
         self._target_shape = targets.shape[1:]

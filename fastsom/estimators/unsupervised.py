@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from fastsom import model, passes, quality
-from fastsom.data.stats import VoronoiStats
+from fastsom import quality
 from fastsom.estimators.base import MapEstimator
 from fastsom.runtime.arrays import Floats, Indices
-from fastsom.runtime.pool import thread_count
 from fastsom.training.batch import batch_step
 
 
@@ -44,7 +42,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         """Train a new map."""
         table = self._table(X, sample_weight, reset=True)
         self.map_ = self._train(table)
-        self.labels_, self._seen = self._search(table)
+        self.labels_, self._seen = self.map_.searcher(self.n_jobs).labelled(self.map_.table(table))
         return self
 
     def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -61,10 +59,6 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         self.map_ = batch_step(self.map_, self._seen, n_jobs=self.n_jobs)
         self.labels_ = self.map_.bmus(table, n_jobs=self.n_jobs)
         return self
-
-    def _search(self, table: Any) -> tuple[Indices, VoronoiStats]:
-        som, threads = self.map_, thread_count(self.n_jobs)
-        return passes.labelled(model.planner(som, 1, threads), model.table(som, table), threads)
 
     def fit_predict(
         self, X: Any, y: object = None, sample_weight: ArrayLike | None = None

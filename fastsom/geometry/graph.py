@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.table import spread_indices
 from fastsom.kernels.paths import Neighbors
-from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
 
 #: Path lengths take two bytes for each pair of units.

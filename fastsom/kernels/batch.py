@@ -6,8 +6,8 @@ from fastsom.kernels.tile import CHUNK
 from fastsom.kernels.voronoi import ANCHOR, OFFSET, WEIGHT
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import kernel
-from fastsom.runtime.memory import item, load, store
 from fastsom.runtime.simd import maximum, minimum, where
+from fastsom.runtime.vector_loads import item, load, store
 
 # The heaviest unit's weight is scaled to this, so that a product with the faintest h cannot
 # underflow. A sum that would be below the normal float64 range without it counts as zero.

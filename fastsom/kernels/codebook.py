@@ -5,8 +5,8 @@ import numpy as np
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import load, load_part, store
 from fastsom.runtime.simd import fma, splat, total
+from fastsom.runtime.vector_loads import load, load_part, store
 
 _REFINEMENTS = 2
 

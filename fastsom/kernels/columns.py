@@ -2,8 +2,8 @@
 
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import SQUARE, item, load, prefetch, store, transpose
 from fastsom.runtime.simd import Vector
+from fastsom.runtime.vector_loads import SQUARE, item, load, prefetch, store, transpose
 
 # Rows are filled a stripe at a time, so that they stay in cache until all their columns are there.
 _STRIPE = 32 * SQUARE

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from fastsom.kernels.screen import MAX_LENGTH, MAX_MAGNITUDE, Frame
+from fastsom.kernels.screen import MAX_LENGTH, Frame
 from fastsom.kernels.tile import CHUNK, PANEL, multiply_panel
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import load, load_part, prefetch, put, store
+from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.runtime.simd import Vector, absolute, bits, convert, fma, maximum, splat, total, where
+from fastsom.runtime.vector_loads import load, load_part, prefetch, put, store
 
 _PREFETCHED_VALUES = 512
 

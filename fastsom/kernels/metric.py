@@ -3,12 +3,12 @@
 import numpy as np
 
 from fastsom.kernels.embed import read_chunk
-from fastsom.kernels.screen import MAX_MAGNITUDE
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, put
+from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.runtime.simd import Vector, absolute, bits, fma, maximum, splat, total, where
+from fastsom.runtime.vector_loads import item, load, put
 
 #: The cosine is the Euclidean distance between vectors of length 1.
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)

@@ -11,8 +11,8 @@ from fastsom.kernels.metric import COSINE, EUCLIDEAN, add_difference
 from fastsom.kernels.pull import Ruler, write_pull
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, store
 from fastsom.runtime.simd import Vector, bits, fma, lane_numbers, least, minimum, splat, sqrt, where
+from fastsom.runtime.vector_loads import item, load, store
 
 STRIP = 16
 

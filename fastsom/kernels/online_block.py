@@ -19,8 +19,8 @@ from fastsom.kernels.pull import Ruler, write_pull
 from fastsom.kernels.tile import PANEL, multiply_panel
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, store
 from fastsom.runtime.simd import bit_count, bits, fma, maximum, minimum, splat, where
+from fastsom.runtime.vector_loads import item, load, store
 
 
 class Block(NamedTuple):

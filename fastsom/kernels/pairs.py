@@ -7,8 +7,8 @@ from fastsom.kernels.settle import insert
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, load_part, store
 from fastsom.runtime.simd import Vector, bits, least, splat, total, where
+from fastsom.runtime.vector_loads import item, load, load_part, store
 
 #: The rows that `distance_sums` takes at once.
 ROWS = 4

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item
+from fastsom.runtime.vector_loads import item
 
 
 class Neighbors(NamedTuple):

@@ -8,8 +8,8 @@ from fastsom.kernels.smooth import Stencil, find_taps
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, store
 from fastsom.runtime.simd import fma, maximum, splat
+from fastsom.runtime.vector_loads import item, load, store
 
 MAX_AXES = 3
 

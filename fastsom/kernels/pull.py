@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fastsom.kernels.neighborhood import GAUSSIAN, strength
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import item, put
+from fastsom.runtime.vector_loads import item, put
 
 # A factor below this is taken as 0. It moves no prototype, and subnormal products would be slow.
 _NEGLIGIBLE = 1e-100

@@ -9,7 +9,6 @@ from fastsom.kernels.screen import INT16_LENGTH, MEMBER, Panels, Scratch, get_sl
 from fastsom.kernels.tile import PANEL, WIDTH, tile_product
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import SQUARE, gather, item, load, put, store
 from fastsom.runtime.simd import (
     Vector,
     convert,
@@ -21,6 +20,7 @@ from fastsom.runtime.simd import (
     splat,
     where,
 )
+from fastsom.runtime.vector_loads import SQUARE, gather, item, load, put, store
 
 #: Per lane: the lowest score so far, the second lowest, and the entrant that has the lowest.
 Race: TypeAlias = tuple[Vector, Vector, Vector]

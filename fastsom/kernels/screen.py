@@ -20,18 +20,15 @@ from typing import NamedTuple
 from fastsom.kernels.tile import PANEL, WIDTH
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import load, store
 from fastsom.runtime.simd import Vector
+from fastsom.runtime.vector_loads import load, store
 
-#: The largest magnitude of a value or a weight. Weighted squares of these still fit a float64.
-MAX_MAGNITUDE = 1e100
 #: A row whose ``|y|²`` is above this could overflow float32, so no screen applies to it.
 MAX_LENGTH = 2.0**120
 #: Part of every slack. It covers underflow, since the longest c_j is about ``2**30``.
 UNDERFLOW = 2.0**-100
 #: The length to which a vector is scaled before it is rounded to int16.
 INT16_LENGTH = 32000.0
-NO_UNIT = -1
 
 
 class Frame(NamedTuple):

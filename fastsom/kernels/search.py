@@ -36,7 +36,6 @@ from fastsom.kernels.sort import counting_sort
 from fastsom.kernels.tile import PANEL, WIDTH
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import gather, item, load, prefetch, put, store
 from fastsom.runtime.simd import (
     Vector,
     bit_count,
@@ -49,6 +48,7 @@ from fastsom.runtime.simd import (
     splat,
     sqrt,
 )
+from fastsom.runtime.vector_loads import gather, item, load, prefetch, put, store
 
 _FLOATS_PER_LINE = 16
 

@@ -6,8 +6,8 @@ from fastsom.kernels.screen import LIMIT, MEMBER, PICKS, SLACK, Frame, Panels, S
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import item, load, put
 from fastsom.runtime.simd import Vector, bits, convert, lowest_bit, splat, total, where
+from fastsom.runtime.vector_loads import item, load, put
 
 _LAST_UNIT = np.iinfo(np.intp).max
 _SHORT_ROW = 128

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, load_part, store
 from fastsom.runtime.simd import Vector, fma, splat
+from fastsom.runtime.vector_loads import item, load, load_part, store
 
 #: The columns that `smooth` sums at once.
 SPAN = 2 * CHUNK

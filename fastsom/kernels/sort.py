@@ -2,7 +2,7 @@
 
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline
-from fastsom.runtime.memory import item, put
+from fastsom.runtime.vector_loads import item, put
 
 
 @inline

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from fastsom.kernels.voronoi import ANCHOR, OFFSET, SCATTER, WEIGHT
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import kernel
-from fastsom.runtime.memory import item, load, prefetch, store
 from fastsom.runtime.simd import fma
+from fastsom.runtime.vector_loads import item, load, prefetch, store
 
 #: The units that are scored at once. Their part of the codebook is to stay in cache.
 STRIP = 32

@@ -7,8 +7,8 @@ CPU with sixteen and hides the latency of the multiplier on all of them.
 
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, register_pair, store
 from fastsom.runtime.simd import LANES, Vector, multiply_add, splat
+from fastsom.runtime.vector_loads import item, load, register_pair, store
 
 PANEL = 6
 #: The columns of a tile, in float32 or int32.

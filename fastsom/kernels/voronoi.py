@@ -10,8 +10,8 @@ from fastsom.kernels.sort import counting_sort
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
-from fastsom.runtime.memory import item, load, prefetch, store
 from fastsom.runtime.simd import Vector, fma, splat, where
+from fastsom.runtime.vector_loads import item, load, prefetch, store
 
 WEIGHT, ANCHOR, OFFSET, SCATTER, N_MOMENTS = range(5)
 # Rows of one unit that are summed in registers, and read a second time while still in cache.

@@ -3,8 +3,8 @@
 from fastsom.kernels.tile import CHUNK
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import kernel
-from fastsom.runtime.memory import item, load
 from fastsom.runtime.simd import fma, splat, total
+from fastsom.runtime.vector_loads import item, load
 
 
 @kernel

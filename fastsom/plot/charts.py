@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom import model
+from fastsom.analysis.selection import History, Sweep
 from fastsom.data import checks
 from fastsom.decomposition import Decomposition
 from fastsom.plot import canvas
 from fastsom.runtime.arrays import Floats
-from fastsom.selection import History, Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +32,7 @@ def features(d: Decomposition, *, top: int = 25, ax: Any = None) -> "Axes":
     for term, title, color in zip(terms, canvas.TITLES[1:], canvas.TERM_COLORS, strict=True):
         axes.barh(rows, term.per_feature[order], left=left, color=color, label=title)
         left = left + term.per_feature[order]
-    names = [model.feature_label(d.som, feature) for feature in order]
+    names = [d.som.feature_label(feature) for feature in order]
     axes.set_yticks(rows, names, **canvas.PLAIN_TEXT)
     of_all = f", highest {top} of {d.som.n_features}" if top < d.som.n_features else ""
     axes.set(title=f"Distortion per feature{of_all}", ylim=(len(order) - 0.4, -0.6))
@@ -60,13 +59,13 @@ def compare(
     if first.per_unit_feature.shape != second.per_unit_feature.shape:
         raise ValueError("the two maps must have the same numbers of units and features")
     chosen, names = (
-        model.feature_indices(first.som, features),
+        first.som.feature_indices(features),
         checks.labels(labels, "labels", 2, "map"),
     )
     series += [(first.per_unit_feature[:, f], second.per_unit_feature[:, f]) for f in chosen]
     titles = [
         *canvas.TITLES,
-        *(f"Distortion in {model.feature_label(first.som, f)}" for f in chosen),
+        *(f"Distortion in {first.som.feature_label(f)}" for f in chosen),
     ]
     axes = canvas.panels(ax, len(series), 2, (5, 2.3))
     for i, (panel, pair, title) in enumerate(zip(axes, series, titles, strict=True)):

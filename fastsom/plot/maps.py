@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, quality
+from fastsom import quality
 from fastsom.data import checks
-from fastsom.data.stats import VoronoiStats
 from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
 from fastsom.plot import canvas
 from fastsom.plot.cells import centers, draw_cells, panel_size
 from fastsom.runtime.arrays import Array
+from fastsom.search.stats import VoronoiStats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,7 +93,7 @@ def hits(
     som: Map, X: ArrayLike | VoronoiStats, *, ax: Any = None, n_jobs: int | None = None
 ) -> "Axes":
     """Draw how many samples each unit wins. Empty units are grey."""
-    stats = model.stats_of(som, X, None, n_jobs)
+    stats = Map.check(som).stats(X, None, n_jobs)
     return units(som, np.where(stats.hits > 0, stats.hits, np.nan), ax=ax, title="Hits", vmin=0)
 
 
@@ -101,7 +101,7 @@ def components(
     som: Map, features: Sequence[int | str] | None = None, *, ax: Any = None
 ) -> "Figure":
     """Draw a plane for each feature, or for those listed by name or number, in the data's units."""
-    chosen = model.feature_indices(som, features)
+    chosen = Map.check(som).feature_indices(features)
     if not 1 <= len(chosen) <= MAX_COMPONENTS:
         raise ValueError(
             f"cannot draw {len(chosen)} planes; choose 1 to {MAX_COMPONENTS} with features=[...]"
@@ -109,7 +109,7 @@ def components(
     columns = math.ceil(math.sqrt(len(chosen)))
     axes = canvas.panels(ax, len(chosen), columns, panel_size(som.grid, 2))
     for panel, feature in zip(axes, chosen, strict=True):
-        units(som, som.codebook[:, feature], ax=panel, title=model.feature_label(som, feature))
+        units(som, som.codebook[:, feature], ax=panel, title=som.feature_label(feature))
     return axes[0].figure  # type: ignore[no-any-return]
 
 

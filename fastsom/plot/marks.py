@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsom import quality
-from fastsom.diagnosis.finding import Finding
+from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.model import Map
 from fastsom.plot import canvas
 from fastsom.plot.cells import centers

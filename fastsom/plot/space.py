@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
 from fastsom.data import checks
-from fastsom.data.table import spread_indices
 from fastsom.decomposition import Distortion
 from fastsom.model import Map
 from fastsom.plot import canvas
+from fastsom.runtime.arrays import spread_indices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,12 +39,12 @@ def mesh(
     features : pair of int or str
         The features on the two axes.
     """
-    pair = model.feature_indices(som, features)
+    pair = Map.check(som).feature_indices(features)
     if len(pair) != 2:
         raise ValueError(f"features must name two features, not {len(pair)}")
     n_units, points = som.grid.n_units, som.codebook[:, pair]
-    table = None if X is None else model.table(som, X)
-    rows = None if table is None else passes.take(table, spread_indices(table.n_rows, _MAX_POINTS))
+    table = None if X is None else Map.check(som).table(X)
+    rows = None if table is None else table.take(spread_indices(table.n_rows, _MAX_POINTS))
     if sizes is not None:
         sizes = sizes.per_unit if isinstance(sizes, Distortion) else sizes
         areas = np.nan_to_num(checks.real_array(sizes, "sizes").astype(np.float64).ravel())
@@ -70,7 +69,7 @@ def mesh(
             linewidths=0,
             zorder=3,
         )
-    axes.set_xlabel(model.feature_label(som, pair[0]), **canvas.PLAIN_TEXT)
-    axes.set_ylabel(model.feature_label(som, pair[1]), **canvas.PLAIN_TEXT)
+    axes.set_xlabel(som.feature_label(pair[0]), **canvas.PLAIN_TEXT)
+    axes.set_ylabel(som.feature_label(pair[1]), **canvas.PLAIN_TEXT)
     axes.set_title(title, **canvas.PLAIN_TEXT)
     return axes

@@ -1,7 +1,7 @@
 """Measures of how well a map fits its data and keeps their topology."""
 
+from fastsom.quality.assessment import Summary
 from fastsom.quality.errors import (
-    Summary,
     combined_error,
     explained_variance,
     quantization_error,

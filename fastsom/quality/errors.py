@@ -3,36 +3,13 @@
 All take ``sample_weight`` and ``n_jobs``, and leave out samples with nothing observed.
 """
 
-import operator
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
-from fastsom.data.table import Table, require_observed
-from fastsom.kernels.screen import NO_UNIT
 from fastsom.model import Map
-from fastsom.quality import walks
-from fastsom.runtime.arrays import Array
+from fastsom.quality.assessment import Assessment, Searched, Summary, totals
 from fastsom.runtime.pool import thread_count
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Four measures of a map. The functions of the same names define them."""
-
-    quantization_error: float
-    topographic_error: float
-    combined_error: float
-    explained_variance: float
-
-    def __repr__(self) -> str:
-        rows = asdict(self).items()
-        return "\n".join(f"{name.replace('_', ' '):20}{value:10.4g}" for name, value in rows)
 
 
 def quantization_error(
@@ -47,7 +24,7 @@ def quantization_error(
     >>> quantization_error(Map([[0, 0]], (1,)), [[3, 4]])
     5.0
     """
-    return _measure(som, X, sample_weight, n_jobs, "quantization")[0]
+    return _mean(som, X, sample_weight, n_jobs, 1, Searched.distance)
 
 
 def topographic_error(
@@ -63,7 +40,7 @@ def topographic_error(
     >>> topographic_error(Map([[0], [5], [1]], (3,)), [[0.2], [4]])
     0.5
     """
-    return _measure(som, X, sample_weight, n_jobs, "topographic")[0]
+    return _mean(som, X, sample_weight, n_jobs, 2, Searched.apart)
 
 
 def combined_error(
@@ -80,7 +57,7 @@ def combined_error(
     >>> combined_error(Map([[0], [5], [1]], (3,)), [[0.25]])
     9.25
     """
-    return _measure(som, X, sample_weight, n_jobs, "combined")[0]
+    return _mean(som, X, sample_weight, n_jobs, 2, Searched.distance, Searched.path)
 
 
 def explained_variance(
@@ -97,7 +74,7 @@ def explained_variance(
     >>> explained_variance(Map([[1], [5]], (2,)), [[0], [2], [4], [6]])
     0.8
     """
-    return _measure(som, X, sample_weight, n_jobs, "explained")[0]
+    return Map.check(som).stats(X, sample_weight, n_jobs).explained_variance
 
 
 def summary(
@@ -115,74 +92,17 @@ def summary(
     combined error               5
     explained variance         0.8
     """
-    names = "quantization", "topographic", "combined", "explained"
-    return Summary(*_measure(som, X, sample_weight, n_jobs, *names))
+    return Assessment(som, X, sample_weight, n_jobs).summary
 
 
-def _measure(
-    som: Map, X: Any, sample_weight: ArrayLike | None, n_jobs: int | None, *names: str
-) -> list[float]:
-    """Compute the named measures, a piece of the data at a time."""
-    table = model.table(som, X, sample_weight)
-    sums = passes.fold(table, partial(_sums, som, names), thread_count(n_jobs))
-    require_observed(sums.weight)
-    return [getattr(sums, name)() for name in names]
-
-
-@dataclass
-class _Sums:
-    """The sums over the samples that the measures need. One that is not needed stays 0."""
-
-    weight: float = 0
-    distance: float = 0
-    apart: float = 0
-    path: float = 0
-    stats: Any = 0
-
-    def __add__(self, other: "_Sums") -> "_Sums":
-        return _Sums(*map(operator.add, vars(self).values(), vars(other).values()))
-
-    def quantization(self) -> float:
-        return self.distance / self.weight
-
-    def topographic(self) -> float:
-        return self.apart / self.weight
-
-    def combined(self) -> float:
-        return (self.distance + self.path) / self.weight
-
-    def explained(self) -> float:
-        scatter, squared = self.stats.total_scatter.sum(), self.stats.squared_error
-        return float(1 - squared / scatter if scatter else squared == 0)
-
-
-def _sums(som: Map, names: Collection[str], piece: Table, threads: int) -> _Sums:
-    pairs = som.grid.n_units > 1 and ("topographic" in names or "combined" in names)
-    units, distances, has_gaps = passes.nearest(
-        model.planner(som, 1 + pairs, threads), piece, threads
-    )
-    sums, distances, weights = _Sums(), distances[:, 0], piece.weights
-    if "explained" in names:
-        sums.stats = passes.assigned(model.prototypes(som), piece, units[:, 0], has_gaps, threads)
-    if has_gaps or weights is not None:
-        counted = (units[:, 0] != NO_UNIT) & (weights is None or weights > 0)
-        units, distances = units[counted], distances[counted]
-        weights = None if weights is None else weights[counted]
-
-    def total(values: Array, rows: Array | slice = slice(None)) -> float:
-        return float(values.sum() if weights is None else (values * weights[rows]).sum())
-
-    sums.weight = len(units) if weights is None else float(weights.sum())
-    sums.distance = total(distances)
-    if pairs:
-        edges = walks.joining_edges(som, units, threads)
-        apart = np.flatnonzero(edges < 0)
-        sums.apart = total(np.ones(len(apart)), apart)
-    if pairs and "combined" in names:
-        if som.metric == "cosine":  # under the others, no path is shorter than an edge
-            edges, apart = edges[:0], np.arange(len(units))
-        lengths = walks.edge_lengths(som, threads)
-        detours = walks.path_lengths(som.grid.neighbors, units[apart], lengths, threads)
-        direct = np.append(0.0, lengths)[edges + 1]
-        sums.path = total(direct, slice(len(edges))) + total(detours, apart)
-    return sums
+def _mean(
+    som: Map,
+    X: ArrayLike,
+    sample_weight: ArrayLike | None,
+    n_jobs: int | None,
+    k: int,
+    *parts: Callable[[Searched], float],
+) -> float:
+    table = Map.check(som).table(X, sample_weight)
+    weight, *sums = totals(som, table, k, thread_count(n_jobs), *parts)
+    return float(sum(sums) / weight)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.prototypes import Prototypes
 from fastsom.kernels.pairs import ROWS
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, round_up
 from fastsom.search.direct import Points
+from fastsom.search.metric import Metric
 
 _DISTANCES_AT_ONCE = 2**17
 _MAX_ROWS = 32
@@ -28,16 +28,16 @@ def sum_over_rows(
     visit: Callable[[Indices, Floats], Floats],
     points: Array,
     rows: Indices,
-    like: Prototypes,
+    metric: Metric,
     threads: int,
 ) -> float:
     """Sum ``visit(some rows, their distances to all points)``, which gives one value per row."""
-    (count, n_features), others = points.shape, Points(points, like)
+    (count, n_features), others = points.shape, Points(points, metric)
     # Long points are read from memory, which only many rows at once repay.
     at_once = round_up(max(_DISTANCES_AT_ONCE // count, min(n_features // 4, _MAX_ROWS), 1), ROWS)
 
     def task(start: int) -> float:
         some = rows[start : start + at_once]
-        return float(visit(some, like.finish(others.sums(points[some]))).sum())
+        return float(visit(some, metric.finish(others.sums(points[some]))).sum())
 
     return math.fsum(pool.run(task, range(0, len(rows), at_once), threads))

@@ -10,15 +10,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
 from fastsom.data import checks
 from fastsom.data.table import Table
 from fastsom.kernels.pairs import rank_penalties
 from fastsom.model import Map
-from fastsom.passes.usable import UsableRows
 from fastsom.quality import pairwise
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.pool import thread_count
+from fastsom.search.usable import UsableRows
 
 
 class _Samples:
@@ -27,16 +26,12 @@ class _Samples:
     def __init__(
         self, som: Map, X: ArrayLike, sample_size: int | None, seed: int | None, n_jobs: int | None
     ) -> None:
-        table = model.table(som, X)
+        table = Map.check(som).table(X)
         self._som, self._threads = som, thread_count(n_jobs)
         usable = UsableRows(table, som.feature_weights, self._threads, is_complete=False)
         rows, _ = usable.locate(pairwise.draw(usable.count, sample_size, seed))
-        self.n_observed, self.count, self._points = (
-            usable.count,
-            len(rows),
-            passes.take(table, rows),
-        )
-        self._winners = model.winners(som, Table(self._points), self._threads)
+        self.n_observed, self.count, self._points = usable.count, len(rows), table.take(rows)
+        self._winners = som.searcher(self._threads).winners(Table(self._points))
 
     def total(
         self,
@@ -50,8 +45,8 @@ class _Samples:
             between = on_grid(self._winners[rows, None], units).take(inverse, axis=1)
             return visit(rows, in_data, between)
 
-        like, rows = model.prototypes(self._som), np.arange(self.count)
-        return pairwise.sum_over_rows(with_grid, self._points, rows, like, self._threads)
+        metric, rows = self._som.prototypes.metric, np.arange(self.count)
+        return pairwise.sum_over_rows(with_grid, self._points, rows, metric, self._threads)
 
 
 def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) -> float:

@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
 from fastsom.data.table import Table, require_observed
 from fastsom.geometry.graph import list_neighbors
-from fastsom.kernels.screen import NO_UNIT
 from fastsom.model import Map
 from fastsom.quality import pairwise, walks
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
 from fastsom.runtime.pool import thread_count
 
 
@@ -28,7 +26,7 @@ def u_matrix(som: Map, *, n_jobs: int | None = None) -> Floats:
     >>> u_matrix(Map([[0], [1], [5]], (3,)))
     array([1. , 2.5, 4. ])
     """
-    lengths = walks.edge_lengths(som, thread_count(n_jobs))
+    lengths = walks.edge_lengths(Map.check(som), thread_count(n_jobs))
     ends, n_units = som.grid.edges.ravel(), som.grid.n_units
     sums, counts = np.bincount(ends, lengths.repeat(2), n_units), np.bincount(ends, None, n_units)
     return np.asarray(sums / np.where(counts > 0, counts, np.nan))
@@ -54,7 +52,7 @@ def topographic_product(
     >>> topographic_product(Map([[0], [1], [2], [3]], (4,)))
     0.0
     """
-    like, units = model.prototypes(som), np.arange(som.grid.n_units)
+    metric, units = Map.check(som).prototypes.metric, np.arange(som.grid.n_units)
 
     def per_unit(rows: Indices, in_data: Floats) -> Floats:
         on_grid = np.sqrt(som.grid.squared_distances(rows[:, None], units))
@@ -70,7 +68,7 @@ def topographic_product(
         return np.asarray((gaps[:, 1:].cumsum(axis=1) / (2 * units[1:])).sum(axis=1))
 
     rows = pairwise.draw(len(units), sample_size, seed)
-    total = pairwise.sum_over_rows(per_unit, som.codebook, rows, like, thread_count(n_jobs))
+    total = pairwise.sum_over_rows(per_unit, som.codebook, rows, metric, thread_count(n_jobs))
     return total / (len(rows) * max(len(units) - 1, 1))
 
 
@@ -84,8 +82,7 @@ class TopographicFunction(NamedTuple):
 def _links(som: Map, piece: Table, threads: int) -> Indices:
     """Return a code for each distinct pair of units that are the two nearest of some sample."""
     n_units = som.grid.n_units
-    planner = model.planner(som, min(2, n_units), threads)
-    pairs = passes.nearest(planner, piece, threads, measure=False).units
+    pairs = som.searcher(threads).nearest(piece, min(2, n_units), measure=False).units
     first, second = pairs[pairs[:, 0] != NO_UNIT].T[[0, -1]]
     return np.asarray(np.unique(np.minimum(first, second) * n_units + np.maximum(first, second)))
 
@@ -109,7 +106,7 @@ def topographic_function(
     """
     threads, grid = thread_count(n_jobs), som.grid
     n_units = grid.n_units
-    codes = passes.fold(model.table(som, X), partial(_links, som), threads, np.union1d)
+    codes = Map.check(som).table(X).fold(partial(_links, som), threads, np.union1d)
     require_observed(len(codes))
     links = np.column_stack(np.divmod(codes, n_units))
 

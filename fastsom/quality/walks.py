@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from fastsom import model
-from fastsom.data.prototypes import METRICS
 from fastsom.kernels import paths
 from fastsom.kernels.pairs import measure_edges
 from fastsom.kernels.tile import CHUNK
@@ -14,11 +12,11 @@ from fastsom.runtime.arrays import Floats, Indices, padded
 
 def edge_lengths(som: Map, threads: int) -> Floats:
     """Return the distance between the prototypes at the ends of each of the grid's edges."""
-    prototypes, edges = model.prototypes(som), som.grid.edges
-    out, factors = np.empty(len(edges)), padded(prototypes.factors, (CHUNK,))
-    arguments = edges, som.codebook, METRICS[som.metric], factors, out
+    metric, edges = som.prototypes.metric, som.grid.edges
+    out, factors = np.empty(len(edges)), padded(metric.factors, (CHUNK,))
+    arguments = edges, som.codebook, metric.code, factors, out
     pool.run_ranges(measure_edges, len(out), 30 + som.n_features, threads, *arguments)
-    return prototypes.finish(out)
+    return metric.finish(out)
 
 
 def joining_edges(som: Map, pairs: Indices, threads: int) -> Indices:

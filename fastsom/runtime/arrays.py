@@ -10,6 +10,9 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 
+#: The winner of a row that has none.
+NO_UNIT = -1
+
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 1 << 11  # bytes
 
@@ -47,3 +50,19 @@ def frozen(values: Array) -> Array:
     view = values.view()
     view.setflags(write=False)
     return view
+
+
+def spread_indices(total: int, count: int) -> Indices:
+    """Pick up to `count` of `total` indices in order: evenly, yet in step with no period."""
+    if total <= count:
+        return np.arange(total)
+    steps = np.arange(count)
+    jitter = (steps * steps * 0.6180339887498949) % 1
+    starts = np.arange(count + 1) * total // count
+    return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
+
+
+def among(ordered: Indices, first: int, count: int) -> Indices:
+    """Return the numbers that lie among `count` from `first` on, counted from there."""
+    start, stop = np.searchsorted(ordered, [first, first + count])
+    return ordered[start:stop] - first

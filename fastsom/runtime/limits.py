@@ -1,7 +1,10 @@
-"""Refuse a job that cannot fit in memory, before any of it is allocated."""
+"""How large a value or a job may be."""
 
 import functools
 import os
+
+#: The largest magnitude of a value or a weight. Weighted squares of these still fit a float64.
+MAX_MAGNITUDE = 1e100
 
 
 @functools.cache

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels import embed, search
-from fastsom.kernels.screen import NO_UNIT, PICKS, Scratch
+from fastsom.kernels.screen import PICKS, Scratch
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
-from fastsom.runtime.arrays import Array, Floats, Indices, aligned, round_up
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, aligned, round_up
 from fastsom.runtime.workspace import reused
 from fastsom.search.screens import Screen
 

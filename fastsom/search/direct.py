@@ -2,26 +2,27 @@
 
 import numpy as np
 
-from fastsom.data.prototypes import METRICS, Prototypes
 from fastsom.kernels.pairs import ROWS, distance_sums, keep_nearest
-from fastsom.kernels.screen import MAX_MAGNITUDE, NO_UNIT
 from fastsom.kernels.tile import CHUNK
-from fastsom.runtime.arrays import Array, Floats, Indices, padded
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, padded
+from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.search.block import InvalidValueError, Work
+from fastsom.search.metric import Metric
+from fastsom.search.prototypes import Prototypes
 
 
 class Points:
-    """Points laid out for the kernel, to be compared under the metric of some prototypes."""
+    """Points laid out for the kernel, to be compared under a metric."""
 
-    def __init__(self, points: Array, like: Prototypes) -> None:
+    def __init__(self, points: Array, metric: Metric) -> None:
         self.count, n_features = points.shape
         by_strip = padded(points, (CHUNK, 1)).reshape(-1, CHUNK, n_features)
         self._strips = padded(by_strip.transpose(0, 2, 1), (1, 1, 1), np.float64)
-        self._metric, self._factors = METRICS[like.metric], like.factors
-        self._plain = like.feature_weights is None and not np.isnan(points).any()
+        self._metric, self._factors = metric.code, metric.factors
+        self._plain = not metric.is_weighted and not np.isnan(points).any()
 
     def sums(self, rows: Array) -> Floats:
-        """Return the sums that `Prototypes.finish` turns into distances, (rows, points)."""
+        """Return the sums that `Metric.finish` turns into distances, (rows, points)."""
         block = padded(rows, (ROWS, 1), np.float64)
         out = np.empty((len(block), len(self._strips) * CHUNK))
         plain = self._plain and not np.isnan(block).any()
@@ -33,10 +34,8 @@ class DirectSearch:
     """Finds the nearest units by measuring all of them."""
 
     def __init__(self, prototypes: Prototypes) -> None:
-        self._points, self._counted = (
-            Points(prototypes.codebook, prototypes),
-            prototypes.weights > 0,
-        )
+        self._points = Points(prototypes.codebook, prototypes.metric)
+        self._counted = prototypes.weights > 0
 
     def __call__(
         self, X: Array, units: Indices, distances: Floats | None, rows: Indices | None = None

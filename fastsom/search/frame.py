@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsom.data.prototypes import Prototypes
 from fastsom.kernels import codebook as kernels
 from fastsom.kernels.screen import Frame
 from fastsom.kernels.tile import CHUNK, PANEL
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices, aligned, frozen, padded, round_up
+from fastsom.search.prototypes import Prototypes
 
 # The longest prototype is scaled to about 2**30, in the middle of what float32 can square.
 _REACH_EXPONENT = 30
@@ -66,7 +66,7 @@ def frame_codebook(prototypes: Prototypes, threads: int) -> FramedCodebook:
 
     reach = math.sqrt(lengths.max())
     zoom = 2.0 ** min(_REACH_EXPONENT - math.frexp(reach)[1], _MAX_ZOOM_EXPONENT) if reach else 1.0
-    is_weighted = prototypes.feature_weights is not None
+    is_weighted = prototypes.metric.is_weighted
     frame = Frame(codebook, weights, is_weighted, center, roots * zoom, zoom, reach * zoom)
     return FramedCodebook(frame, points, lengths)
 

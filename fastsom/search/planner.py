@@ -7,23 +7,23 @@ attempt would cost a small part of the dense search. The choice never changes a 
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from fastsom.data.prototypes import Prototypes
 from fastsom.data.table import Table
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
-from fastsom.runtime.arrays import Array, Indices, padded
+from fastsom.runtime.arrays import Array, Indices, padded, spread_indices
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
 from fastsom.search.block import BlockSearch, InvalidValueError, Work
 from fastsom.search.direct import DirectSearch
-from fastsom.search.frame import FramedCodebook, frame_codebook
+from fastsom.search.frame import frame_codebook
+from fastsom.search.prototypes import Prototypes
 from fastsom.search.screens import Layout, Screen
 from fastsom.search.subspace import Subspace, leading_subspace
 
+_KEPT_PLANNERS = 2
 _PROBE_ROWS = 64
 _RANKS = (64, 48, 32, 24, 16, 8, 4)
 #: The part of the dense search's time that may go into plans that might not pay.
@@ -64,17 +64,19 @@ class Planner:
     """Plans searches for the k nearest of some prototypes, and keeps what plans can share."""
 
     def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
-        self.prototypes, self.k, self._threads = prototypes, k, threads
+        # A copy without planners, so that no cycle delays the release of their memory.
+        self.prototypes, self.k = Prototypes(prototypes.codebook, prototypes.metric), k
         self.n_features = prototypes.codebook.shape[1]
+        if prototypes.metric.is_quadratic:
+            self.framed = frame_codebook(prototypes, threads)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Send only the prototypes to a worker, where a task has one thread."""
-        return Planner, (self.prototypes, self.k, 1)
-
-    @lazy
-    def framed(self) -> FramedCodebook:
-        """The codebook in the frame of the screens."""
-        return frame_codebook(self.prototypes, self._threads)
+    @staticmethod
+    def of(prototypes: Prototypes, k: int, threads: int) -> "Planner":
+        """Return the planner for the k nearest units. Those for the first two are kept."""
+        planner = prototypes.planners.get(k) or Planner(prototypes, k, threads)
+        if k <= _KEPT_PLANNERS:
+            prototypes.planners[k] = planner
+        return planner
 
     @lazy
     def units(self) -> Indices:
@@ -110,7 +112,7 @@ class Planner:
 
     def plan(self, table: Table, threads: int) -> Plan:
         """Return the plan that promises to be fastest on this table."""
-        if not self.prototypes.is_quadratic:
+        if not self.prototypes.metric.is_quadratic:
             return self.direct
         budget = _BUDGET * table.n_rows * self.dense_cost / threads
         if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):
@@ -125,7 +127,7 @@ class _Contest:
         self.planner, self.threads, self.budget = planner, threads, budget
         self.n_units, self.n_features = len(planner.units), planner.n_features
         self.thread_rows = table.n_rows / threads
-        self.sample: Array = table.sample(_PROBE_ROWS)
+        self.sample: Array = table.read(spread_indices(table.n_rows, _PROBE_ROWS))
         self.best: Screen | None = None
         self.best_cost = planner.dense_cost * _WORTH_SWITCHING
 

@@ -17,9 +17,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastsom.kernels.codebook import group_points
-from fastsom.kernels.screen import INT16_LENGTH, NO_UNIT, UNDERFLOW, Frame, Groups, Panels
+from fastsom.kernels.screen import INT16_LENGTH, UNDERFLOW, Frame, Groups, Panels
 from fastsom.kernels.tile import PANEL, WIDTH
-from fastsom.runtime.arrays import Array, Floats, Indices, padded, round_up
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, padded, round_up
 from fastsom.search.frame import FramedCodebook
 from fastsom.search.subspace import Subspace
 

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsom.data.table import spread_indices
 from fastsom.kernels.codebook import orthonormalize
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH, multiply_panels
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, aligned, padded
+from fastsom.runtime.arrays import Floats, aligned, padded, spread_indices
 from fastsom.runtime.simd import LANES
 from fastsom.search.frame import FramedCodebook
 

@@ -1,15 +1,13 @@
 """The batch map (Eq. 3)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
 from fastsom.data import checks
 from fastsom.data.intake import as_table
-from fastsom.data.stats import VoronoiStats
-from fastsom.data.table import require_observed
+from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.batch import divide_sums, weigh_centroids
@@ -19,11 +17,10 @@ from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
 from fastsom.runtime.atomic import PathLike
-from fastsom.search.planner import Planner
-from fastsom.training.checkpoint import Checkpoint
-from fastsom.training.progress import counted
+from fastsom.search.stats import VoronoiStats
+from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, Settings, starting_map
+from fastsom.training.start import Init, Settings
 
 DEFAULT_EPOCHS = 20
 
@@ -44,7 +41,7 @@ def train(
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
-    callback: Callable[[int, Map], object] | None = None,
+    callback: Callback | None = None,
     checkpoint: PathLike | None = None,
 ) -> Map:
     """Train a self-organizing map with the batch algorithm.
@@ -97,36 +94,29 @@ def train(
     array([[ 0. ,  0.5],
            [10. , 10.5]])
     """
-    threads = pool.thread_count(n_jobs)
     request = RadiusRequest.of(radius, start_radius)
     if epochs is None:
         epochs = DEFAULT_EPOCHS if request.listed is None else len(request.listed)
     epochs = checks.integer(epochs, "epochs", 0, MAX_EPOCHS)
     if request.listed is not None and len(request.listed) != epochs:
         raise ValueError(f"radius has {len(request.listed)} values, but epochs is {epochs}")
-    checks.function(callback, "callback")
-    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names)
-    som, survey = starting_map(
-        as_table(X, sample_weight), settings, checks.generator(seed), threads
-    )
+    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
+    run = Run(as_table(X, sample_weight), settings, n_jobs, callback, checkpoint)
 
     radii = request.listed
     if radii is None:
-        radii = request.decay(som, epochs, np.arange(epochs, dtype=np.float64))
-    som = model.moved(som, som.codebook, request.final_for(som))
-    facts = request.facts(som) | {"epochs": epochs, "seed": seed, "algorithm": "batch"}
-    saved = Checkpoint(checkpoint, survey, settings, facts)
-    som, done = saved.resume(som)
-    for epoch in counted(epochs, progress, first=done):
-        planner = Planner(model.prototypes(som), 1, threads)
-        stats = passes.voronoi(planner, survey.table, threads, scatter=False)
-        require_observed(stats.hits.sum())
-        som = batch_step(som, stats, radii[epoch], n_jobs=threads)
-        del planner, stats  # before the next epoch makes its own
-        saved.keep(som, epoch + 1)
-        if callback is not None:
-            callback(epoch, som)
-    return som
+        radii = request.decay(run.som, epochs, np.arange(epochs, dtype=np.float64))
+    run.som = run.som.moved(run.som.codebook, request.final_for(run.som))
+    for epoch in run.epochs(epochs, request.facts(run.som) | {"algorithm": "batch"}, progress):
+        run.finish_epoch(_epoch(run.som, run.survey.table, radii[epoch], run.threads))
+    return run.som
+
+
+def _epoch(som: Map, table: Table, radius: float, threads: int) -> Map:
+    stats = som.searcher(threads).voronoi(table, scatter=False)
+    require_observed(stats.hits.sum())
+    som.prototypes.planners.clear()  # the update needs their memory
+    return batch_step(som, stats, radius, n_jobs=threads)
 
 
 def batch_step(
@@ -151,7 +141,9 @@ def batch_step(
     >>> batch_step(som, som.voronoi([[1], [3], [8]]), radius=0).codebook.ravel()
     array([2., 8.])
     """
-    stats, threads = model.own_stats(som, stats), pool.thread_count(n_jobs)
+    if not isinstance(stats, VoronoiStats):
+        raise TypeError(f"expected the VoronoiStats of som.voronoi(X), not {type(stats).__name__}")
+    stats, threads = stats.checked(Map.check(som).prototypes), pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     n_units, _, width = stats.moments.shape
     gaps, heaviest = stats.has_gaps, float(stats.hits.max()) or 1.0
@@ -167,4 +159,4 @@ def batch_step(
     pool.run_ranges(
         divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook
     )
-    return model.moved(som, codebook, radius)
+    return som.moved(codebook, radius)

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.files import npz
-from fastsom.model import Map
+from fastsom.model import Map, npz
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
 from fastsom.training.start import Settings
@@ -21,20 +20,19 @@ _ROUNDING = 1e-9
 class Checkpoint:
     """The file of one run: a map file that also says which run it is, and how far that got.
 
-    `schedule` has the arguments that `settings` lacks. Without a path nothing is read or written.
+    Without a path nothing is read or written.
     """
 
-    def __init__(
-        self, path: PathLike | None, survey: Survey, settings: Settings, schedule: dict[str, Any]
-    ) -> None:
-        self._path, self._survey, self._settings, self._schedule = path, survey, settings, schedule
+    def __init__(self, path: PathLike | None, survey: Survey, settings: Settings) -> None:
+        self._path, self._survey, self._settings = path, survey, settings
 
-    def resume(self, start: Map) -> tuple[Map, int]:
+    def resume(self, start: Map, schedule: dict[str, Any]) -> tuple[Map, int]:
         """Return the map from which to go on, and the number of epochs that it has behind it."""
         if self._path is None:
             return start, 0
         init, weights = self._settings.init, self._settings.feature_weights
-        facts = self._schedule | {
+        facts = schedule | {
+            "seed": self._settings.seed,
             "grid": repr(start.grid),
             "graph": start.grid.graph and start.grid.edges,
             "init": init if isinstance(init, str) else np.asarray(getattr(init, "codebook", init)),

@@ -2,25 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model
 from fastsom.data import checks
-from fastsom.data.chunked import ChunkedTable
 from fastsom.data.intake import as_table
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
 from fastsom.model import Map
-from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.atomic import PathLike
-from fastsom.training.checkpoint import Checkpoint
-from fastsom.training.progress import counted
+from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, Settings, starting_map
+from fastsom.training.start import Init, Settings
 from fastsom.training.stepper import Stepper
 
 _DEFAULT_STEPS_PER_UNIT = 300
@@ -44,7 +40,7 @@ def train_online(
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
-    callback: Callable[[int, Map], object] | None = None,
+    callback: Callback | None = None,
     checkpoint: PathLike | None = None,
 ) -> Map:
     """Train a map one sample at a time: ``m_j += rate * h(winner, j) * (x - m_j)``.
@@ -71,10 +67,9 @@ def train_online(
     >>> train_online([[8.0]], (1,), init=[[0.0]], learning_rate=[0.5, 0.5]).codebook
     array([[6.]])
     """
-    threads, rng = pool.thread_count(n_jobs), checks.generator(seed)
     request, rates = RadiusRequest.of(radius, start_radius), _check_rates(learning_rate)
     table = as_table(X, sample_weight)
-    if isinstance(table, ChunkedTable):
+    if not table.is_resident:
         raise TypeError(
             "online training needs rows in any order, which this X cannot give at speed; "
             "use fastsom.train, or pass np.asarray(X) if that fits in memory"
@@ -82,10 +77,9 @@ def train_online(
     n_rows, weights = table.n_rows, table.weights_of(slice(0, table.n_rows))
     lists = {"radius": request.listed, "learning_rate": rates if rates.ndim else None}
     epochs = _count_epochs(epochs, n_rows, {k: len(v) for k, v in lists.items() if v is not None})
-    checks.function(callback, "callback")
-    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names)
-    start, survey = starting_map(table, settings, rng, threads)
-    table = survey.table
+    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
+    run = Run(table, settings, n_jobs, callback, checkpoint)
+    start, table = run.som, run.survey.table
     if epochs is None:
         epochs = math.ceil(_DEFAULT_STEPS_PER_UNIT * start.grid.n_units / n_rows)
     n_steps = epochs * n_rows
@@ -103,24 +97,18 @@ def train_online(
             rate = _repeated(rate, weights[rows])
         return Steps(np.array(table.read(rows), np.float64), radii, rate)
 
-    facts = request.facts(start) | {"epochs": epochs, "seed": seed}
-    facts |= {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
-    saved = Checkpoint(checkpoint, survey, settings, facts)
-    som, done = saved.resume(start)
-    stepper = Stepper(som, survey.mean, threads)  # the mean's pass also checks the values
-    orders = (rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
-    orders_left = itertools.islice(orders, done, None)
-    for epoch, order in zip(counted(epochs, progress, first=done), orders_left, strict=False):
+    facts = {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
+    left = run.epochs(epochs, request.facts(start) | facts, progress)
+    stepper = Stepper(run.som, run.survey.mean, run.threads)  # the mean's pass checks the values
+    orders = (run.rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
+    for epoch, order in zip(left, itertools.islice(orders, run.done, None), strict=False):
         for first in range(0, n_rows, stepper.steps_at_once):
             rows = order[first : first + stepper.steps_at_once]
             taken = steps(rows, epoch * n_rows + first + np.arange(len(rows)))
             stepper.take(taken)
-        if callback is not None or checkpoint is not None:
-            som = model.moved(som, stepper.codebook, float(taken.radii[-1]))
-            saved.keep(som, epoch + 1)
-        if callback is not None:
-            callback(epoch, som)
-    return model.moved(som, stepper.codebook, request.final_for(start))
+        if run.is_watched:
+            run.finish_epoch(run.som.moved(stepper.codebook, float(taken.radii[-1])))
+    return run.som.moved(stepper.codebook, request.final_for(start))
 
 
 def _check_rates(learning_rate: ArrayLike) -> Floats:

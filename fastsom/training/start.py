@@ -8,9 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import model, passes
 from fastsom.data import checks
-from fastsom.data.prototypes import METRICS, directions
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
@@ -18,6 +16,7 @@ from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, round_up
 from fastsom.runtime.limits import require_memory
+from fastsom.search.metric import METRICS, Metric
 from fastsom.training.survey import Survey
 
 Init: TypeAlias = str | ArrayLike | Map
@@ -38,6 +37,7 @@ class Settings:
     metric: str | None
     feature_weights: ArrayLike | str | None
     feature_names: Iterable[str] | None
+    seed: int | None
 
 
 def starting_map(
@@ -46,7 +46,7 @@ def starting_map(
     """Return the map to train, at its default or inherited radius, and the data matched to it."""
     init, radius = settings.init, None
     if isinstance(init, Map):
-        table = model.matched(init, table)
+        table = init.matched(table)
         settings = _inherit(settings, init)
         radius, init = init.radius, init.codebook
     names = _given(settings.feature_names, table.names)
@@ -64,14 +64,14 @@ def starting_map(
     elif weights is not None:
         weights = checks.weights(weights, "feature_weights", table.n_features, "feature")
         survey = replace(survey, feature_weights=weights)
-    if metric == "cosine":
-        survey = replace(survey, table=table.as_directions(survey.feature_weights))
+    measure = Metric.of(metric, table.n_features, survey.feature_weights)
+    if (prepared := measure.rows(table)) is not table:
+        survey = replace(survey, table=prepared)
 
     if isinstance(init, str):
         grid = grid or _fitting(_automatic_grid(survey), table)
         codebook = _pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
-        if metric == "cosine":  # the mean of the directions may be zero
-            codebook = np.nan_to_num(directions(codebook, survey.feature_weights), nan=1)
+        codebook = measure.points(codebook, otherwise=1)  # the mean of directions may be zero
     else:
         codebook = checks.finite_array(init, "init")
         if grid is None and codebook.ndim < 3:
@@ -101,6 +101,7 @@ def _inherit(settings: Settings, som: Map) -> Settings:
         _given(settings.metric, som.metric),
         _given(settings.feature_weights, som.feature_weights),
         _given(settings.feature_names, som.feature_names),
+        settings.seed,
     )
 
 
@@ -142,5 +143,5 @@ def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
     rows, weights = usable.locate(np.sort(ranks))
     chances = weights / weights.sum()
     too_few = bool(np.count_nonzero(chances) < n_units)
-    drawn = passes.take(survey.table, rng.choice(rows, n_units, replace=too_few, p=chances))
+    drawn = survey.table.take(rng.choice(rows, n_units, replace=too_few, p=chances))
     return np.where(np.isnan(drawn), survey.mean, drawn)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from fastsom import model
-from fastsom.data.prototypes import METRICS
 from fastsom.geometry.ruler import ruler
 from fastsom.kernels.online import STRIP, Steps, run_steps
 from fastsom.kernels.online_block import Block, advance_strips, decide_steps
@@ -30,7 +28,7 @@ class Stepper:
         n_lanes = len(by_strip) * STRIP
         self._padding = np.where(np.arange(n_lanes) < self._n_units, 0, np.inf)
         self._pull = np.zeros(n_lanes)
-        self._metric, self._factors = METRICS[som.metric], model.prototypes(som).factors
+        self._metric, self._factors = som.prototypes.metric.code, som.prototypes.metric.factors
         self._ruler, self._threads = ruler(som.grid, som.neighborhood), threads
 
         #: The most steps for one call of `take`, so that Ctrl-C is answered soon.

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastsom import passes
-from fastsom.data.prototypes import Prototypes
-from fastsom.data.stats import VoronoiStats
-from fastsom.data.table import Table, require_observed, spread_indices
-from fastsom.kernels.screen import MAX_MAGNITUDE
-from fastsom.passes.usable import UsableRows
-from fastsom.runtime.arrays import Floats, frozen
+from fastsom.data.table import Table, require_observed
+from fastsom.runtime.arrays import Floats, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
-from fastsom.search.planner import Planner
+from fastsom.runtime.limits import MAX_MAGNITUDE
+from fastsom.search.prototypes import Prototypes
+from fastsom.search.searcher import Searcher
+from fastsom.search.stats import VoronoiStats
+from fastsom.search.usable import UsableRows
 
 #: Principal axes come from at most this many values, but from no fewer rows than the second.
 _PCA_VALUES, _PCA_ROWS = 2**21, 512
@@ -31,8 +30,8 @@ class Survey:
 
     @lazy
     def _stats(self) -> VoronoiStats:
-        origin = Prototypes.single(self.table.n_features, self.feature_weights)
-        stats = passes.voronoi(Planner(origin, 1, self.threads), self.table, self.threads)
+        origin = Prototypes.blank(1, self.table.n_features, self.feature_weights)
+        stats = Searcher(origin, self.threads).voronoi(self.table)
         require_observed(stats.hits.sum())
         return stats
 
@@ -77,7 +76,7 @@ class Survey:
         table = self.table
         count = max(_PCA_VALUES // table.n_features, _PCA_ROWS)
         rows, weights = self.usable.locate(spread_indices(self.usable.count, count))
-        deviations = passes.take(table, rows) - self.mean
+        deviations = table.take(rows) - self.mean
         if self._stats.has_gaps:
             deviations[np.isnan(deviations)] = 0
         deviations *= np.sqrt(weights / weights.sum())[:, None]

@@ -11,7 +11,7 @@ import fastsom
 from fastsom import Grid, Map, decompose
 from tests import naive
 from tests.cases import problems, seeds
-from tests.search.test_screens import hard_case
+from tests.search.cases import hard_case
 
 
 @settings(max_examples=150)

@@ -1,0 +1,1 @@
+"""What a map says about its data, and which map to choose."""

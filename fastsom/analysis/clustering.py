@@ -1,0 +1,127 @@
+"""Group a map's units into a few clusters, as FlowSOM does with its metaclusters."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.kernels.tile import CHUNK
+from fastsom.kernels.ward import merge_costs
+from fastsom.model import Map
+from fastsom.runtime.arrays import Floats, Indices, padded
+from fastsom.search.stats import VoronoiStats
+
+# An empty unit weighs this share of the lightest other. It joins a cluster, but hardly moves it.
+_EMPTY = 1e-9
+
+
+class _Clusters:
+    """Weighted centroids. A merged cluster lives on at the index of one of its two parts."""
+
+    def __init__(self, points: Floats, weights: Floats) -> None:
+        self.points, self.weights = padded(points, (1, CHUNK)), weights
+
+    def costs(self, cluster: int, others: Indices) -> Floats:
+        """Return by how much each merge would raise the sum of squares (Ward's criterion)."""
+        costs = np.empty(len(others))
+        merge_costs(self.points, self.weights, cluster, others, costs)
+        return costs
+
+    def merge(self, kept: int, gone: int) -> None:
+        self.weights[kept] += self.weights[gone]
+        share = self.weights[gone] / self.weights[kept]
+        self.points[kept] += share * (self.points[gone] - self.points[kept])
+
+
+def cluster_units(
+    som: Map,
+    n_clusters: int,
+    X: ArrayLike | VoronoiStats | None = None,
+    *,
+    connected: bool = False,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> Indices:
+    """Return a cluster number for each unit, by Ward's method on the prototypes.
+
+    Parameters
+    ----------
+    som : Map
+    n_clusters : int
+    X : array-like or VoronoiStats, optional
+        Weigh each unit by its hits, so that the empty units between clusters do not count.
+    connected : bool
+        Merge only neighbours, so that each cluster is one patch of the grid. Otherwise the time
+        grows with the square of the number of units.
+
+    Examples
+    --------
+    >>> som = Map([[0], [1], [9], [0.5]], (4,))
+    >>> cluster_units(som, 2), cluster_units(som, 2, connected=True)
+    (array([0, 0, 1, 0]), array([0, 0, 1, 1]))
+    """
+    prototypes, n_units = Map.check(som).prototypes, som.grid.n_units
+    n_merges = n_units - checks.integer(n_clusters, "n_clusters", 1, n_units)
+    weights = np.ones(n_units)
+    if X is not None:
+        hits = som.stats(X, sample_weight, n_jobs).hits
+        weights = np.maximum(hits / hits[hits > 0].min(), _EMPTY)
+    clusters = _Clusters(som.codebook * np.sqrt(prototypes.weights), weights)
+    merges = list(_neighbor_merges(som, clusters)) if connected else _any_merges(clusters)
+    if len(merges) < n_merges:
+        raise ValueError(f"the graph has {n_units - len(merges)} parts, more than n_clusters")
+
+    from scipy.sparse import coo_array, csgraph
+
+    first, second = np.array(merges[:n_merges], np.int32).reshape(-1, 2).T
+    links = coo_array((np.ones(n_merges), (first, second)), shape=(n_units, n_units))
+    return csgraph.connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def _any_merges(clusters: _Clusters) -> list[tuple[int, int]]:
+    """List all merges, the cheapest first, by following chains of nearest neighbours."""
+    alive, chain, merges = np.arange(len(clusters.weights)), [0], []
+    while len(alive) > 1:
+        others = alive[alive != chain[-1]]
+        costs = clusters.costs(chain[-1], others)
+        if len(chain) > 1 and costs[others.searchsorted(chain[-2])] <= costs.min():
+            gone, kept = chain.pop(), chain.pop()
+            merges.append((costs.min(), kept, gone))
+            clusters.merge(kept, gone)
+            alive, chain = others, chain or [kept]
+        else:
+            chain.append(int(others[costs.argmin()]))
+    return [(kept, gone) for _, kept, gone in sorted(merges)]
+
+
+def _neighbor_merges(som: Map, clusters: _Clusters) -> Iterator[tuple[int, int]]:
+    """Yield the cheapest merge between neighbours, until none is left."""
+    starts, units, _ = som.grid.neighbors
+    neighbors = [set(some.tolist()) for some in np.split(units, starts[1:-1])]
+    last_change = [0] * len(neighbors)
+    offers: list[tuple[float, int, int, int]] = []
+
+    def offer(cluster: int, time: int) -> None:
+        others = sorted(neighbors[cluster])
+        for cost, other in zip(
+            clusters.costs(cluster, np.array(others, np.intp)).tolist(), others, strict=True
+        ):
+            heapq.heappush(offers, (cost, cluster, other, time))
+
+    for unit in range(len(neighbors)):
+        offer(unit, 0)
+    now = 0
+    while offers:
+        _, kept, gone, time = heapq.heappop(offers)
+        if time < max(last_change[kept], last_change[gone]):
+            continue
+        yield kept, gone
+        now += 1
+        last_change[kept] = last_change[gone] = now
+        clusters.merge(kept, gone)
+        for other in neighbors[gone]:
+            neighbors[other] = neighbors[other] - {gone} | {kept}
+        neighbors[kept] = (neighbors[kept] | neighbors[gone]) - {kept, gone}
+        offer(kept, now)

@@ -1,0 +1,60 @@
+"""What a diagnosis returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastsom.model import Map
+from fastsom.runtime.arrays import Floats
+
+# A finding lists the features that make up this share of it, but no more than this many.
+_SHARE_LISTED, _MAX_LISTED, _MAX_NAMED = 0.9, 10, 3
+
+
+@dataclass(frozen=True, repr=False)
+class Finding:
+    """One thing that is wrong with a map, or with its data.
+
+    Attributes
+    ----------
+    kind : {"misplaced", "twist", "fold", "outlier", "dominant_feature"}
+    units : tuple of int
+        Where it is, as flat unit indices.
+    features : tuple of int
+        In which features, the most involved first.
+    severity : float
+        From 0 to 1, whatever the data's scale.
+    message : str
+    """
+
+    kind: str
+    units: tuple[int, ...]
+    features: tuple[int, ...]
+    severity: float
+    message: str
+
+    def __repr__(self) -> str:
+        return f"{self.kind} (severity {self.severity:.2f}): {self.message}"
+
+
+def leading_features(amounts: Floats) -> tuple[int, ...]:
+    """List the features that hold most of the positive `amounts`, the largest first."""
+    order = np.argsort(-amounts, kind="stable")
+    running = np.maximum(amounts[order], 0).cumsum()
+    count = int(np.searchsorted(running, _SHARE_LISTED * running[-1])) + 1
+    return tuple(order[: min(count, _MAX_LISTED)].tolist())
+
+
+def name_features(som: Map, features: Sequence[int]) -> str:
+    """Name the first few features in a phrase."""
+    *others, last = (som.feature_label(feature) for feature in features[:_MAX_NAMED])
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def name_unit(som: Map, unit: int) -> str:
+    """Name a unit, with its place on a grid of more than one axis."""
+    shape = som.grid.shape
+    words = ("plane", "row", "column")[-len(shape) :]
+    place = ", ".join(f"{w} {i}" for w, i in zip(words, np.unravel_index(unit, shape), strict=True))
+    return f"unit {unit} ({place})" if len(shape) > 1 else f"unit {unit}"

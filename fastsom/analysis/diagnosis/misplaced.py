@@ -1,0 +1,93 @@
+"""Single units that belong elsewhere (the paper's Fig. 4)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.analysis.diagnosis.finding import Finding, leading_features, name_features, name_unit
+from fastsom.analysis.diagnosis.shape import REACH, LocalShape, quantile
+from fastsom.geometry.grid import Grid
+from fastsom.model import Map
+from fastsom.runtime.arrays import Floats
+
+# A unit is suspect above this misfit, and this many times what four in five of the units have.
+_SUSPECT, _SUSPECT_TIMES_USUAL = 0.25, 4.0
+# A sound map has some suspects, so each needs proof: a partner with which an exchange helps both,
+# and leaves at most this share of their squared residuals.
+_LEFT_AFTER_SWAP = 0.2
+_NEAR_TIMES_THRESHOLD = 3.0
+# Without a partner it takes this misfit, and a residual this many times that of nine in ten units.
+_ALONE, _ALONE_TIMES_USUAL = 4.0, 12.0
+# Each try compares a suspect with all units, so give up after this many in vain.
+_MAX_FAILURES, _MAX_SWAPS = 4, 64
+
+
+class Misplaced(NamedTuple):
+    """Two units that are swapped, or one that does not fit."""
+
+    units: tuple[int, ...]
+    severity: float
+    per_feature: Floats
+
+    def finding(self, som: Map) -> Finding:
+        """Describe it."""
+        features = leading_features(self.per_feature)
+        names, mainly = [name_unit(som, unit) for unit in self.units], name_features(som, features)
+        if len(names) == 2:
+            message = f"The prototypes of {names[0]} and {names[1]} belong in each other's place"
+        else:
+            message = f"The prototype of {names[0]} does not belong among its neighbors"
+        message += f", mainly in {mainly}."
+        return Finding("misplaced", self.units, features, self.severity, message)
+
+
+def _squares(vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("uf,uf->u", vectors, vectors))
+
+
+def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]:
+    """Return pairs of units that would each fit the other's plane far better than its own."""
+    scores = shape.misfit.copy()
+    swaps: list[Misplaced] = []
+    threshold = max(_SUSPECT, _SUSPECT_TIMES_USUAL * quantile(scores, 0.8))
+    if scores.max() <= threshold:
+        return swaps
+    errors, expected = _squares(shape.residual), points - shape.residual
+    is_free, failures = np.ones(len(points), bool), 0
+    while failures < _MAX_FAILURES and len(swaps) < _MAX_SWAPS:
+        unit = int(scores.argmax())
+        if scores[unit] <= threshold:
+            break
+        scores[unit] = 0
+        here, there = _squares(points - expected[unit]), _squares(expected - points[unit])
+        partner = int(np.argmax(np.where(is_free, errors - here - there, -np.inf)))
+        before, after = errors[[unit, partner]], np.array([here[partner], there[partner]])
+        is_proven = after.sum() < _LEFT_AFTER_SWAP * before.sum() and all(after < before)
+        if is_proven and grid.squared_distances(np.array(unit), np.array(partner)) < REACH**2:
+            # Each is part of the other's plane, and a crumpled map has many such pairs.
+            is_proven = shape.misfit[unit] > _NEAR_TIMES_THRESHOLD * threshold
+        if is_proven:
+            pair = min(unit, partner), max(unit, partner)
+            severity = float(1 - after.sum() / before.sum())
+            swaps.append(Misplaced(pair, severity, (points[unit] - points[partner]) ** 2))
+            is_free[[unit, partner]] = False
+            scores[partner] = 0
+        else:
+            failures += 1
+    return swaps
+
+
+def find_strays(grid: Grid, shape: LocalShape) -> list[Misplaced]:
+    """Return the units that lie far off their plane, and farther than any of their neighbours."""
+    scores = shape.misfit
+    suspects = np.flatnonzero(scores > _ALONE)
+    if not len(suspects):
+        return []
+    errors = _squares(shape.residual)
+    suspects = suspects[errors[suspects] > _ALONE_TIMES_USUAL * quantile(errors, 0.9)]
+    suspects = suspects[np.argsort(-errors[suspects], kind="stable")[:_MAX_SWAPS]]
+    is_near = grid.squared_distances(suspects[:, None], suspects) < REACH**2
+    return [
+        Misplaced((int(unit),), float(scores[unit] / (1 + scores[unit])), shape.residual[unit] ** 2)
+        for unit in suspects[~np.tril(is_near, -1).any(axis=1)]
+    ]

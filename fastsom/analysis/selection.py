@@ -1,0 +1,176 @@
+"""Choosing a map: the three terms across final radii, and across the epochs of one training."""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.data.intake import as_table
+from fastsom.data.table import Table
+from fastsom.decomposition import Decomposition, decompose
+from fastsom.geometry.grid import GridLike
+from fastsom.model import Map
+from fastsom.quality.assessment import Assessment
+from fastsom.runtime.arrays import Floats
+from fastsom.training.batch import train
+from fastsom.training.progress import counted
+
+_LEFT_OUT = 0.1
+
+
+def _totals(d: Decomposition) -> list[float]:
+    return [term.total for term in d.terms.values()]
+
+
+def _shares(terms: Floats) -> Floats:
+    totals = terms.sum(axis=-1, keepdims=True)
+    return np.asarray(terms / np.where(totals > 0, totals, 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """The results of `radius_sweep`. A last axis of 3 holds E_qx, E_nb and E_nv.
+
+    Attributes
+    ----------
+    radii : ndarray of shape (n_radii,)
+    terms : ndarray of shape (n_radii, repeats, 3)
+    quantization_error, topographic_error, combined_error : ndarray of shape (n_radii, repeats)
+    """
+
+    radii: Floats
+    terms: Floats
+    quantization_error: Floats
+    topographic_error: Floats
+    combined_error: Floats
+
+    @property
+    def shares(self) -> Floats:
+        """The mean share of each term, of shape (n_radii, 3)."""
+        return np.asarray(_shares(self.terms).mean(axis=1))
+
+    @property
+    def interval(self) -> Floats:
+        """The range that holds the shares of 95% of the repeats, of shape (2, n_radii, 3)."""
+        return np.asarray(np.percentile(_shares(self.terms), [2.5, 97.5], axis=1))
+
+    def __repr__(self) -> str:
+        errors = self.quantization_error, self.topographic_error, self.combined_error
+        lines = ["radius    E_qx    E_nb    E_nv  quantization   topographic      combined"]
+        for i, radius in enumerate(self.radii):
+            shares = "".join(f"{share:8.1%}" for share in self.shares[i])
+            lines.append(f"{radius:6.3g}{shares}" + "".join(f"{e[i].mean():14.4g}" for e in errors))
+        return "\n".join(lines)
+
+
+def radius_sweep(
+    X: ArrayLike,
+    grid: GridLike | None = None,
+    radii: ArrayLike = (0, 0.5, 1, 1.5, 2, 3, 4, 6),
+    repeats: int = 5,
+    *,
+    seed: int | None = 0,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Sweep:
+    """Train and evaluate maps at each final radius, as the paper's Figs. 1 and 2 do.
+
+    A larger radius gives a stiffer map: better ordered, and farther from the data. The combined
+    error weighs the two, and is lowest at a good compromise.
+
+    Parameters
+    ----------
+    X, grid, sample_weight, n_jobs, progress
+        As for `train`.
+    radii : sequence of float
+    repeats : int
+        The first uses all rows. Each other leaves out a random tenth, drawn from `seed`.
+    **options
+        Passed on to `train`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((500, 2))
+    >>> radius_sweep(X, (6, 6), radii=[0, 1], repeats=3).shares.round(1)
+    array([[1. , 0. , 0. ],
+           [0.1, 0.3, 0.6]])
+    """
+    whole = as_table(X, sample_weight)
+    table: Any = whole
+    finals = checks.finite_array(radii, "radii")
+    if finals.ndim != 1 or not len(finals) or finals.min() < 0:
+        raise ValueError("radii must be a list of final radii, none of them negative")
+    seeds = checks.generator(seed).integers(2**62, size=checks.integer(repeats, "repeats", 1))
+    results = np.empty((len(finals), len(seeds), 6))
+    for number in counted(len(finals) * len(seeds), progress, "map"):
+        repeat, i = divmod(number, len(finals))
+        if repeat and i == 0:
+            table = _most_of(whole, seeds[repeat])
+        som = train(table, grid, radius=finals[i], seed=seeds[repeat], n_jobs=n_jobs, **options)
+        grid, found = som.grid, Assessment(som, table, None, n_jobs)
+        results[i, repeat] = *_totals(found.decomposition), *astuple(found.summary)[:3]
+    return Sweep(finals, results[..., :3], *np.moveaxis(results[..., 3:], -1, 0))
+
+
+def _most_of(table: Table, seed: int) -> Table:
+    """Leave out a random part of the rows."""
+    rows = (
+        np.arange(table.n_rows)
+        if table.weights is None
+        else np.flatnonzero(np.array(table.weights))
+    )
+    return table.without(
+        np.random.default_rng(seed).permutation(rows)[: int(_LEFT_OUT * len(rows))]
+    )
+
+
+class History:
+    """A training callback that records the three terms after each epoch, at that epoch's radius.
+
+    That costs one more pass over `X` per epoch. `X` may be a sample, or held-out data.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((200, 2))
+    >>> history = History(X)
+    >>> som = train(X, (8, 8), epochs=3, callback=history)
+    >>> history.radii.round(2), history.terms.shape
+    (array([2.  , 1.41, 1.  ]), (3, 3))
+    """
+
+    def __init__(
+        self, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    ) -> None:
+        self._table: Any = as_table(X, sample_weight)
+        self._n_jobs = n_jobs
+        self._records: list[list[float]] = []
+
+    def __call__(self, epoch: int, som: Map) -> None:
+        """Record one epoch."""
+        d = decompose(som, self._table, n_jobs=self._n_jobs)
+        self._records.append([som.radius, *_totals(d)])
+
+    @property
+    def radii(self) -> Floats:
+        """The radius of each epoch."""
+        return np.reshape(self._records, (-1, 4))[:, 0]
+
+    @property
+    def terms(self) -> Floats:
+        """E_qx, E_nb and E_nv after each epoch, of shape (n_epochs, 3)."""
+        return np.reshape(self._records, (-1, 4))[:, 1:]
+
+    @property
+    def shares(self) -> Floats:
+        """The terms as fractions of their sum."""
+        return _shares(self.terms)
+
+    def __repr__(self) -> str:
+        lines = ["epoch  radius        E_qx        E_nb        E_nv"]
+        for epoch, (radius, *terms) in enumerate(self._records):
+            lines.append(f"{epoch:5}{radius:8.3g}" + "".join(f"{term:12.5g}" for term in terms))
+        return "\n".join(lines)

@@ -1,0 +1,154 @@
+"""A Dask collection as a table: one task per chunk, on whichever scheduler is active.
+
+What the tasks share, the codebook above all, is one node of the graph, so a worker gets it once.
+Each task uses one thread. The order of the merges is fixed by the chunks alone, and so a result
+does not depend on the scheduler, or on which workers fail.
+"""
+
+import math
+import operator
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fastsom.data import checks
+from fastsom.data.chunked import ChunkedTable
+from fastsom.data.table import BadValueError, Result, Table, Task
+from fastsom.runtime.arrays import Array
+from fastsom.runtime.extras import require
+
+_MERGED_AT_ONCE = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaskTable(ChunkedTable):
+    """`values` is a Dask array of our own, in chunks of whole rows. Any `weights` match them."""
+
+    collection: Any
+
+    @classmethod
+    def of(cls, X: Any, adapt: Callable[[Any], Table]) -> "DaskTable":
+        """Check the type and the shape. The number of rows may stay unknown."""
+        if hasattr(X, "columns"):  # the array's blocks stay frames
+            blank = require("dask.dataframe.utils").make_meta(X)
+            values = X.map_partitions(_same, meta=np.empty(blank.shape), enforce_metadata=False)
+        else:
+            values = _own_array(X)
+            if math.isnan(sum(values.shape[1:])):
+                values.compute_chunk_sizes()
+            checks.table_shape(values.shape)
+            blank, values = np.empty((0, values.shape[1]), values.dtype), values.rechunk({1: -1})
+        table = adapt(blank)
+        return cls(values, table.names, steps=(adapt,), blank=table, collection=X)
+
+    @property
+    def n_rows(self) -> int:
+        """The number of samples. Unknown chunk sizes are computed, once."""
+        return int(_measured(self.values).shape[0])
+
+    def numbered(self) -> Table:
+        """Count the rows, which gives each chunk its place."""
+        checks.table_shape((self.n_rows, self.n_features))
+        return self
+
+    def paired(self, values: Any) -> Any:
+        """Return values that belong to the rows, if the rows keep their order."""
+        checks.fixed_order(self.collection)
+        return super().paired(values)
+
+    def with_weights(self, sample_weight: Any) -> Table:
+        """Return the table with weights. Those in a Dask collection are checked chunk by chunk."""
+        if checks.is_dask(sample_weight):
+            weights = _measured(_own_array(self.paired(sample_weight)))
+            checks.one_per(weights.shape, "sample_weight", self.n_rows, "row")
+            return replace(self, weights=weights.rechunk(self.values.chunks[:1]))
+        checked, rows = super().with_weights(sample_weight).weights, self.values.chunks[:1]
+        return replace(self, weights=require("dask.array").from_array(checked, rows, name=False))
+
+    def fold(
+        self,
+        task: Task[Result],
+        threads: int,
+        merge: Callable[[Result, Result], Result] = operator.add,
+    ) -> Result:
+        """Merge the chunks' results in a tree, with one call of ``compute``."""
+        level = list(self._results(task, None).to_delayed().ravel())
+        merged = require("dask").delayed(_merge, pure=False)
+        while len(level) > 1:
+            starts = range(0, len(level), _MERGED_AT_ONCE)
+            level = [merged(merge, *level[i : i + _MERGED_AT_ONCE]) for i in starts]
+        try:
+            result: Result | None = level[0].compute()
+        except BadValueError:
+            if np.isnan(self.values.shape[0]):  # once numbered, the error can name its row
+                return self.numbered().fold(task, threads, merge)
+            raise
+        if result is None:
+            raise ValueError("X has no rows")
+        return result
+
+    def per_row(self, task: Task[Sequence[Array]], threads: int, *like: Array) -> list[Any]:
+        """Return the task's results as lazy arrays, in the chunks of the table."""
+        results, rows = self._results(task, like), self.values.chunks[0]
+        return [
+            results.map_blocks(operator.getitem, i, chunks=(rows, each.shape[1:]), meta=each)
+            for i, each in enumerate(like)
+        ]
+
+    def _results(self, task: Task[Any], if_empty: Any) -> Any:
+        """Return a lazy array whose blocks are the results of the task, one for each chunk."""
+        token, bare = uuid.uuid4().hex, ChunkedTable(None, steps=self.steps, blank=self.blank)
+        job = _Job(task, bare, np.cumsum([0, *self.values.chunks[0]]), if_empty)
+        return require("dask.array").map_blocks(
+            _run_job,
+            require("dask").delayed(job, name=f"fastsom-job-{token}", traverse=False),
+            self.values,
+            None if self.weights is None else self.weights[:, None],
+            name=f"fastsom-chunk-{token}",
+            meta=np.empty((0, 0), object),
+        )
+
+
+@dataclass(frozen=True)
+class _Job:
+    task: Task[Any]
+    table: ChunkedTable  #: without its values
+    first_rows: Array  #: per chunk; NaN if unknown
+    if_empty: Any
+
+
+def _run_job(job: _Job, chunk: Any, weights: Any, block_id: tuple[int, int]) -> Any:
+    if not chunk.shape[0]:
+        return job.if_empty
+    first_row = job.first_rows[block_id[0]]
+    start = 0 if np.isnan(first_row) else int(first_row)
+    if weights is not None:
+        weights = checks.weights_from(start, weights[:, 0], "sample_weight", "row")
+    try:
+        return job.task(job.table.opened(chunk, weights, start), 1)
+    except BadValueError as error:
+        if np.isnan(first_row):
+            raise BadValueError(f"in chunk {block_id[0]}, {error}") from None
+        raise
+
+
+def _merge(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
+    present = [result for result in results if result is not None]
+    return reduce(merge, present) if present else None
+
+
+def _same(partition: Any) -> Any:
+    return partition
+
+
+def _own_array(collection: Any) -> Any:
+    """Return an array whose chunk sizes we may fill in without touching the caller's."""
+    return collection.to_dask_array() if hasattr(collection, "to_dask_array") else collection.copy()
+
+
+def _measured(array: Any) -> Any:
+    return array.compute_chunk_sizes() if np.isnan(array.shape).any() else array

@@ -1,0 +1,239 @@
+"""`Map`: a codebook on a grid, and the questions it answers about samples."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.data.intake import as_table
+from fastsom.data.table import Table, require_observed
+from fastsom.geometry.grid import Grid, GridLike
+from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
+from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.runtime.lazy import lazy
+from fastsom.runtime.pool import thread_count
+from fastsom.search.metric import Metric
+from fastsom.search.prototypes import Prototypes
+from fastsom.search.searcher import Searcher
+from fastsom.search.stats import VoronoiStats
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Map:
+    """A self-organizing map. It is immutable and holds no training data.
+
+    Get one from `train`, or wrap a codebook from anywhere else. For Dask input, its per-sample
+    results are lazy Dask arrays.
+
+    Parameters
+    ----------
+    codebook : array-like of shape (n_units, n_features) or (*grid.shape, n_features)
+        The prototypes, in row-major unit order. They are copied to float64.
+    grid : Grid or shape
+    radius : float, optional
+        The neighbourhood's radius, in units. The default is 1, and 2 for "epanechnikov".
+    neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}
+    metric : {"euclidean", "cosine", "manhattan", "chebyshev"}
+        It picks the winners and gives the distances; the decomposition stays in squared Euclidean
+        terms. Under "cosine", prototypes and rows are scaled to length 1, the distance is
+        ``1 - cos``, and a row of zeros has no winner.
+    feature_weights : array-like of shape (n_features,), optional
+        Each feature is scaled by the root of its weight. A distance covers only the features that
+        the sample has.
+    feature_names : sequence of str, optional
+        The columns of a data frame are matched to these by name.
+    unit_labels : sequence of sequences of str, optional
+        Any number of labels for each unit, as SOM_PAK files have them.
+
+    Examples
+    --------
+    >>> som = Map([[0, 0], [10, 0]], (1, 2))
+    >>> som.bmus([[3, 4], [9, float("nan")]])
+    array([0, 1])
+    """
+
+    codebook: Floats
+    grid: Grid
+    radius: float
+    neighborhood: str
+    metric: str
+    feature_weights: Floats | None
+    feature_names: tuple[str, ...] | None
+    unit_labels: tuple[tuple[str, ...], ...] | None
+
+    def __init__(
+        self,
+        codebook: ArrayLike,
+        grid: GridLike,
+        radius: float | None = None,
+        neighborhood: str = "gaussian",
+        metric: str = "euclidean",
+        feature_weights: ArrayLike | None = None,
+        feature_names: Iterable[str] | None = None,
+        unit_labels: Iterable[Iterable[str]] | None = None,
+    ) -> None:
+        grid = Grid.of(grid)
+        values = checks.finite_array(codebook, "codebook")
+        if values.shape[:-1] not in ((grid.n_units,), grid.shape) or not values.size:
+            raise ValueError(
+                f"a codebook for a grid of shape {grid.shape} needs the shape "
+                f"({grid.n_units}, n_features), not {values.shape}"
+            )
+        n_features = values.shape[-1]
+        neighborhood = check_neighborhood(neighborhood)
+        if feature_weights is not None:
+            feature_weights = checks.weights(
+                feature_weights, "feature_weights", n_features, "feature"
+            )
+        if feature_names is not None:
+            feature_names = checks.labels(feature_names, "feature_names", n_features, "feature")
+        points = Metric.of(metric, n_features, feature_weights).points(
+            values.reshape(-1, n_features)
+        )
+        if np.isnan(points).any():
+            unit = np.isnan(points).any(axis=1).argmax()
+            raise ValueError(f"the prototype of unit {unit} is zero, and so has no {metric}")
+        radius = default_radius(neighborhood) if radius is None else radius
+        self._set(
+            codebook=frozen(points),
+            grid=grid,
+            radius=checks.non_negative(radius, "radius"),
+            neighborhood=neighborhood,
+            metric=str(metric),
+            feature_weights=feature_weights,
+            feature_names=feature_names,
+            unit_labels=checks.label_lists(unit_labels, grid.n_units),
+        )
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+    def _fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def n_features(self) -> int:
+        """The number of features."""
+        return int(self.codebook.shape[1])
+
+    def bmus(self, X: ArrayLike, *, n_jobs: int | None = None) -> Indices:
+        """Return each sample's best-matching unit, or -1 if nothing of it is observed.
+
+        Winners are those of a direct float64 search, with ties going to the lowest index.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            NaN marks a missing value.
+        n_jobs : int, optional
+            The number of threads. The default is all cores. It never changes a result.
+        """
+        return self.searcher(n_jobs).winners(self.table(X))
+
+    def nearest(
+        self, X: ArrayLike, k: int = 2, *, n_jobs: int | None = None
+    ) -> tuple[Indices, Floats]:
+        """Return the k nearest units of each sample, nearest first, and their distances.
+
+        Both are (n_samples, k). A sample with nothing observed gets -1 and NaN.
+
+        Examples
+        --------
+        >>> Map([[0, 0], [3, 0]], (2,)).nearest([[3, 4]])
+        (array([[1, 0]]), array([[4., 5.]]))
+        """
+        k = checks.integer(k, "k", 1, self.grid.n_units)
+        found = self.searcher(n_jobs).nearest(self.table(X), k)
+        return found.units, found.distances
+
+    def distances(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+        """Return the (n_samples, n_units) distances to all units; NaN if nothing is observed."""
+        return cast(Floats, self.searcher(n_jobs).distances(self.table(X)))
+
+    def project(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+        """Return the grid position of each sample's winner, or NaN if it has none."""
+        positions = self.grid.positions
+        if positions is None:
+            raise ValueError("this graph has no positions; pass them to Grid.from_graph")
+        return cast(Floats, self.searcher(n_jobs).looked_up(self.table(X), positions))
+
+    def voronoi(
+        self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
+    ) -> VoronoiStats:
+        """Return the statistics of the samples that each unit wins, from one pass over them."""
+        return self.searcher(n_jobs).voronoi(self.table(X, sample_weight))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Map, tuple(self._fields().values())
+
+    def __repr__(self) -> str:
+        return (
+            f"Map({self.grid}, {self.n_features} features, "
+            f"{self.neighborhood} neighborhood of radius {self.radius:g})"
+        )
+
+    # What follows is for the layers above, and is no part of the stable interface.
+
+    @staticmethod
+    def check(som: object) -> "Map":
+        """Return an argument that must be a map."""
+        if not isinstance(som, Map):
+            raise TypeError(f"expected a fastsom.Map, not {type(som).__name__}")
+        return som
+
+    @lazy
+    def prototypes(self) -> Prototypes:
+        """The part of the map that decides the winners."""
+        metric = Metric.of(self.metric, self.n_features, self.feature_weights)
+        return Prototypes(self.codebook, metric)
+
+    def searcher(self, n_jobs: int | None) -> Searcher:
+        """Return a searcher on so many threads."""
+        return Searcher(self.prototypes, thread_count(n_jobs))
+
+    def matched(self, X: Any, sample_weight: Any = None) -> Table:
+        """Check data against the features."""
+        return as_table(X, sample_weight).matched(self.n_features, self.feature_names)
+
+    def table(self, X: Any, sample_weight: Any = None) -> Table:
+        """Check data against the features, and prepare them for the metric."""
+        return self.prototypes.metric.rows(self.matched(X, sample_weight))
+
+    def stats(self, X: Any, sample_weight: Any, n_jobs: int | None) -> VoronoiStats:
+        """Return the statistics that were given, or gather them. Some sample must count."""
+        stats = X if isinstance(X, VoronoiStats) else self.voronoi(X, sample_weight, n_jobs=n_jobs)
+        if stats is X and sample_weight is not None:
+            raise ValueError(
+                "statistics already hold their weights; pass sample_weight to som.voronoi"
+            )
+        require_observed(stats.hits.sum())
+        return stats.checked(self.prototypes)
+
+    def moved(self, codebook: Floats, radius: float) -> "Map":
+        """Return the map with a codebook that we computed, and so need not check or copy."""
+        points = self.prototypes.metric.points(codebook, otherwise=self.codebook)
+        points.setflags(write=False)
+        changes = {"codebook": frozen(points), "radius": radius, "unit_labels": None}
+        result = object.__new__(Map)
+        result._set(**self._fields() | changes)
+        return result
+
+    def feature_label(self, feature: int) -> str:
+        """Return a feature's name, or else its number in words."""
+        return self.feature_names[feature] if self.feature_names else f"feature {feature}"
+
+    def feature_indices(self, features: Iterable[int | str] | None) -> list[int]:
+        """Look features up by name or number. None stands for all."""
+        if features is None:
+            return list(range(self.n_features))
+        names = self.feature_names or ()
+        return [
+            names.index(checks.option(feature, "feature", names))
+            if isinstance(feature, str) and names
+            else checks.integer(feature, "a feature's number", 0, self.n_features - 1)
+            for feature in ([features] if isinstance(features, str | int) else features)
+        ]

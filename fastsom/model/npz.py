@@ -1,0 +1,146 @@
+"""Save and load maps as ``.npz`` archives. ``docs/files.md`` describes the format."""
+
+import json
+import math
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED
+
+import numpy as np
+
+from fastsom.data import checks
+from fastsom.geometry.graph import Graph
+from fastsom.geometry.grid import Grid
+from fastsom.model.map import Map
+from fastsom.runtime.arrays import Array
+from fastsom.runtime.atomic import PathLike, replacing
+from fastsom.runtime.limits import require_memory
+
+FORMAT_VERSION = 1
+# We do not compress. If someone else has, a file above the second size may shrink by the first.
+_MAX_EXPANSION, _SMALL_FILE = 100, 2**26
+_SETTINGS = "radius", "neighborhood", "metric", "feature_names", "unit_labels"
+# What zipfile, NumPy, json and our own checks raise on damaged bytes.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    TokenError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    OverflowError,
+    TypeError,
+    ValueError,
+)
+
+
+class _NewerFormatError(Exception):
+    pass
+
+
+def save(som: Map, path: PathLike) -> None:
+    """Write a map to exactly this path. If that fails, a file already there stays as it was.
+
+    The file holds no pickle, and none of the training data beyond the codebook.
+    """
+    write(som, path, {})
+
+
+def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
+    """Write a map, and more arrays beside it."""
+    codebook, grid = Map.check(som).codebook, som.grid
+    optional = {
+        "feature_weights": som.feature_weights,
+        "edges": grid.graph and grid.edges,
+        "positions": grid.graph and grid.positions,
+        **extras,
+    }
+    arrays: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
+    settings = {name: getattr(som, name) for name in _SETTINGS}
+    settings |= {"shape": grid.shape, "lattice": grid.lattice, "topology": grid.topology}
+    settings["arrays"] = list(arrays)
+    with replacing(path) as file:
+        np.savez(
+            file,
+            format_version=FORMAT_VERSION,
+            settings=json.dumps(settings),
+            codebook=codebook,
+            **arrays,
+        )
+
+
+def load(path: PathLike) -> Map:
+    """Read a map that `save` wrote. No code in the file can run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a map, or comes from a newer fastsom.
+    """
+    return read(path)[0]
+
+
+def read(path: PathLike) -> tuple[Map, dict[str, Array]]:
+    """Read a map, and all arrays that are stored with it."""
+    with Path(path).open("rb") as file:
+        try:
+            return _read_map(file)
+        except _NewerFormatError as error:
+            raise ValueError(
+                f"{path} has format version {error}, which is newer than this fastsom's "
+                f"{FORMAT_VERSION}; upgrade fastsom"
+            ) from None
+        except KeyError as error:
+            raise ValueError(f"{path} is damaged or not a fastsom map: it lacks {error}") from error
+        except _DAMAGE as error:
+            raise ValueError(f"{path} is damaged or not a fastsom map: {error}") from error
+
+
+def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
+    with zipfile.ZipFile(file) as archive:
+        _check_size(archive, os.fstat(file.fileno()).st_size)
+        version = checks.integer(_read_array(archive, "format_version").item(), "the version", 1)
+        if version > FORMAT_VERSION:
+            raise _NewerFormatError(version)
+        settings = json.loads(_read_array(archive, "settings").item())
+        arrays = {name: _read_array(archive, name) for name in {"codebook", *settings["arrays"]}}
+    grid = Grid(settings["shape"])
+    if settings["lattice"] == "graph":
+        grid = Grid.of(Graph.from_edges(grid.n_units, arrays["edges"], arrays.get("positions")))
+    else:
+        grid = Grid(grid.shape, settings["lattice"], settings["topology"])
+    options = {name: settings[name] for name in _SETTINGS}
+    options["feature_weights"] = arrays.get("feature_weights")
+    return Map(arrays["codebook"], grid, **options), arrays
+
+
+def _check_size(archive: zipfile.ZipFile, file_size: int) -> None:
+    if {each.compress_type for each in archive.infolist()} - {ZIP_STORED, ZIP_DEFLATED}:
+        raise ValueError("it is compressed in a way that NumPy never writes")
+    claimed = sum(member.file_size for member in archive.infolist())
+    if claimed > max(_MAX_EXPANSION * file_size, _SMALL_FILE):
+        raise ValueError(f"it claims to hold {claimed:,} bytes, but has {file_size:,}")
+    require_memory(2 * claimed, "its arrays")
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    """Read an array, unless its header claims another size than the archive holds for it."""
+    if f"{name}.npy" not in archive.namelist():
+        raise KeyError(name)
+    size = archive.getinfo(f"{name}.npy").file_size
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        claimed = member.tell() + math.prod(shape) * max(dtype.itemsize, 1)
+        if not dtype.hasobject and claimed != size:
+            raise ValueError(f"its {name} claims the shape {shape}, but has {size} bytes")
+        member.seek(0)
+        array: Array = np.lib.format.read_array(member, allow_pickle=False)
+    if dtype.kind == "U":  # NumPy would pass on code points that break Python's strings
+        array.astype(dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array

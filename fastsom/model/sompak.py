@@ -1,0 +1,190 @@
+"""Read and write the text files of SOM_PAK and SOM Toolbox. ``docs/files.md`` has the format."""
+
+import math
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastsom.data.intake import as_table
+from fastsom.data.table import Table
+from fastsom.geometry.grid import Grid
+from fastsom.model.map import Map
+from fastsom.runtime.arrays import Floats
+from fastsom.runtime.atomic import PathLike, replacing
+from fastsom.runtime.limits import MAX_MAGNITUDE
+
+_LATTICES = {"hexa": "hex", "rect": "rect"}
+_NEIGHBORHOODS = "bubble", "gaussian"
+_MAX_DIGITS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Data:
+    """The contents of a data file. Pass it as `X`, and its weights and names go with it.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_samples, n_features)
+        NaN where a value is missing.
+    labels : tuple of tuples of str
+        Any number for each row.
+    sample_weight : ndarray of shape (n_samples,), or None if no row has a weight
+    feature_names : tuple of str, or None
+    """
+
+    values: Floats
+    labels: tuple[tuple[str, ...], ...]
+    sample_weight: Floats | None
+    feature_names: tuple[str, ...] | None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __fastsom_table__(self) -> Table:
+        return as_table(Table(self.values, self.feature_names), self.sample_weight)
+
+    def __repr__(self) -> str:
+        return f"Data({len(self.values)} rows, {self.values.shape[1]} features)"
+
+
+def read_data(path: PathLike, *, encoding: str = "utf-8-sig") -> Data:
+    """Read a data file. A malformed line raises a ValueError with its number."""
+    return _read(path, encoding, is_map=False)[0]
+
+
+def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "utf-8-sig") -> Map:
+    """Read a codebook file. It stores no radius, so the map gets this one, or the default."""
+    data, (number, header) = _read(path, encoding, is_map=True)
+    sides = [_count(side) for side in header[2:4]]
+    if (
+        len(header) < 5
+        or header[1] not in _LATTICES
+        or header[4] not in _NEIGHBORHOODS
+        or not all(sides)
+    ):
+        raise ValueError(
+            f"{path}, line {number}: a map's header is 'dim hexa|rect xdim ydim bubble|gaussian'"
+        )
+    if len(data.values) != math.prod(sides):
+        raise ValueError(
+            f"{path}, line {number}: the header gives {sides[0]} x {sides[1]} units, "
+            f"but the file has {len(data.values)}"
+        )
+    grid = Grid(sides[::-1], _LATTICES[header[1]])
+    labels = data.labels if any(data.labels) else None
+    return Map(
+        data.values, grid, radius, header[4], feature_names=data.feature_names, unit_labels=labels
+    )
+
+
+def write_map(som: Map, path: PathLike) -> None:
+    """Write a codebook file, without the radius. A map that it cannot hold is refused."""
+    weights, grid = Map.check(som).prototypes.weights, som.grid
+    names, labels = som.feature_names or (), som.unit_labels or [()] * grid.n_units
+    words = [*names, *(label for some in labels for label in some)]
+    obstacles = {
+        "a graph or a 3-D grid": grid.graph or len(grid.shape) > 2,
+        f"a {grid.topology}": grid.topology != "sheet",
+        "feature weights": (weights != 1).any(),
+        f"the {som.metric} metric": som.metric != "euclidean",
+        f"the {som.neighborhood} neighborhood": som.neighborhood not in _NEIGHBORHOODS,
+        **{
+            f"the name or label {word!r}": True
+            for word in words
+            if word.split() != [word] or word.startswith(("weight=", "fixed="))
+        },
+    }
+    if found := [obstacle for obstacle, is_there in obstacles.items() if is_there]:
+        raise ValueError(f"a SOM_PAK file cannot hold {found[0]}; use fastsom.save")
+    rows, columns = (1, *grid.shape)[-2:]
+    lattice = "hexa" if grid.lattice == "hex" else "rect"
+    with replacing(path) as file:
+        file.write(f"{som.n_features} {lattice} {columns} {rows} {som.neighborhood}\n".encode())
+        if names:
+            file.write(f"#n {' '.join(names)}\n".encode())
+        for prototype, some in zip(som.codebook, labels, strict=True):
+            file.write((" ".join([*map(repr, prototype.tolist()), *some]) + "\n").encode())
+
+
+def _count(field: str) -> int:
+    return int(field) if field.isdecimal() and len(field) <= _MAX_DIGITS else 0
+
+
+def _lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
+    try:
+        with Path(path).open(encoding=encoding) as file:
+            yield from enumerate(file, start=1)
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not {encoding} text; name its encoding ({error})") from error
+
+
+def _read(path: PathLike, encoding: str, *, is_map: bool) -> tuple[Data, tuple[int, list[str]]]:
+    values, weights, labels = array("d"), array("d"), []
+    header: tuple[int, list[str]] | None = None
+    names: tuple[int, list[str]] | None = None
+    dim = 0
+    for number, line in _lines(path, encoding):
+        fields = line.split()
+        if line.startswith("#") or not fields:
+            names = (number, fields[1:]) if fields[:1] == ["#n"] else names
+            continue
+        try:
+            if header is None:
+                header, dim = (number, fields), _dimension(fields)
+                continue
+            values.extend(_numbers(fields, dim, is_map=is_map))
+            given = [
+                field.removeprefix("weight=")
+                for field in fields[dim:]
+                if field.startswith("weight=")
+            ]
+            weights.append(_weight(given[-1]) if given else math.nan)
+        except ValueError as error:
+            raise ValueError(f"{path}, line {number}: {error}") from None
+        labels.append(tuple(f for f in fields[dim:] if not f.startswith(("weight=", "fixed="))))
+    if header is None or not labels:
+        raise ValueError(f"{path} has no rows")
+    if names and len(names[1]) != dim:
+        raise ValueError(f"{path}, line {names[0]}: {len(names[1])} names for {dim} features")
+    sample_weight = None if np.isnan(weights).all() else np.nan_to_num(np.array(weights), nan=1)
+    feature_names = tuple(names[1]) if names else None
+    return Data(
+        np.array(values).reshape(-1, dim), tuple(labels), sample_weight, feature_names
+    ), header
+
+
+def _dimension(header: list[str]) -> int:
+    if not _count(header[0]) or (
+        len(header) > 1 and not header[1].lstrip("#")[:1].isalpha() and header[1] != "#"
+    ):
+        raise ValueError(
+            "the header must give the number of features, as in '4' or '4 hexa 8 6 bubble'"
+        )
+    return _count(header[0])
+
+
+def _numbers(fields: list[str], dim: int, *, is_map: bool) -> Iterator[float]:
+    if len(fields) < dim:
+        raise ValueError(f"{len(fields)} fields, but the header gives {dim} features")
+    for field in fields[:dim]:
+        value = math.nan if field == "x" else _number(field)
+        if abs(value) > MAX_MAGNITUDE or (is_map and math.isnan(value)):
+            raise ValueError(f"{field!r} is not allowed here")
+        yield value
+
+
+def _number(field: str) -> float:
+    try:
+        return float(field.replace("_", "?"))
+    except ValueError:
+        raise ValueError(f"{field!r} is not a number") from None
+
+
+def _weight(field: str) -> float:
+    if not 0 <= _number(field) <= MAX_MAGNITUDE:
+        raise ValueError(f"a weight cannot be {field}")
+    return float(field)

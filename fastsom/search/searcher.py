@@ -1,0 +1,112 @@
+"""`Searcher`: the one way from a table to its winners and their statistics."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastsom.data.table import Table
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
+from fastsom.search import costs, dense, sparse
+from fastsom.search.dense import Nearest
+from fastsom.search.direct import Points
+from fastsom.search.planner import Planner
+from fastsom.search.prototypes import Prototypes
+from fastsom.search.stats import VoronoiStats
+
+_ROWS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """Searches tables of any kind, which are already prepared for the prototypes' metric."""
+
+    prototypes: Prototypes
+    threads: int
+
+    def on(self, threads: int) -> "Searcher":
+        """Return the searcher for a task that has so many threads."""
+        return Searcher(self.prototypes, threads)
+
+    def nearest(self, table: Table, k: int = 1, *, measure: bool = True) -> Nearest:
+        """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
+        if not table.is_resident:
+            like = np.empty((0, k), np.intp), np.empty((0, k * measure))
+            units, distances = table.per_row(
+                partial(self._nearest, k, measure), self.threads, *like
+            )
+            return Nearest(units, distances, has_gaps=True)
+        if table.is_sparse and self.prototypes.metric.is_quadratic:
+            return sparse.nearest(self.prototypes, k, table, self.threads, measure=measure)
+        planner = Planner.of(self.prototypes, k, self.threads)
+        return dense.nearest(planner, table, self.threads, measure=measure)
+
+    def _nearest(self, k: int, measure: bool, piece: Table, threads: int) -> list[Array]:
+        units, distances, _ = self.on(threads).nearest(piece, k, measure=measure)
+        return [units, distances if measure else np.empty((len(units), 0))]
+
+    def winners(self, table: Table) -> Indices:
+        """Return each row's winner."""
+        return self.nearest(table, measure=False).units[:, 0]
+
+    def voronoi(self, table: Table, *, scatter: bool = True) -> VoronoiStats:
+        """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
+        if not table.is_resident:
+            return table.fold(partial(self._voronoi, scatter), self.threads)
+        if table.is_sparse:
+            return self.labelled(table)[1]
+        planner = Planner.of(self.prototypes, 1, self.threads)
+        return dense.voronoi(planner, table, self.threads, scatter=scatter)
+
+    def _voronoi(self, scatter: bool, piece: Table, threads: int) -> VoronoiStats:
+        return self.on(threads).voronoi(piece, scatter=scatter)
+
+    def assigned(self, piece: Table, units: Indices, has_gaps: bool) -> VoronoiStats:
+        """Return the statistics of checked rows in memory whose units are already known."""
+        back_end = sparse if piece.is_sparse else dense
+        stats: VoronoiStats = back_end.assigned(
+            self.prototypes, piece, units, has_gaps, self.threads
+        )
+        return stats
+
+    def labelled(self, table: Table) -> tuple[Indices, VoronoiStats]:
+        """Return the winners and their statistics, from one search if the table is in memory."""
+        units, _, has_gaps = self.nearest(table, measure=False)
+        if not table.is_resident:
+            return units[:, 0], self.voronoi(table)
+        return units[:, 0], self.assigned(table, units[:, 0], has_gaps)
+
+    def distances(self, table: Table) -> Any:
+        """Return each row's distance to every unit, or NaN if nothing of it is observed."""
+        like = np.empty((0, len(self.prototypes.codebook)))
+        return table.per_row(self._distances, self.threads, like)[0]
+
+    def _distances(self, piece: Table, threads: int) -> list[Floats]:
+        unobserved = self.on(threads).winners(piece) == NO_UNIT  # this also checks the values
+        codebook, metric = self.prototypes.codebook, self.prototypes.metric
+        points, out = Points(codebook, metric), np.empty((piece.n_rows, len(codebook)))
+
+        def task(rows: slice) -> None:
+            out[rows] = metric.finish(points.sums(piece.read(rows)))
+
+        cycles = costs.direct(*codebook.shape)
+        pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
+        out[unobserved] = np.nan
+        return [out]
+
+    def looked_up(self, table: Table, per_unit: Array, blank: float = np.nan) -> Any:
+        """Return the row of `per_unit` for each sample's winner, or `blank` if it has none."""
+        task = partial(self._looked_up, per_unit, blank)
+        return table.per_row(task, self.threads, per_unit[:0])[0]
+
+    def _looked_up(self, per_unit: Array, blank: float, piece: Table, threads: int) -> list[Array]:
+        return [at_winners(per_unit, self.on(threads).winners(piece), blank)]
+
+
+def at_winners(per_unit: Array, units: Indices, blank: Any = np.nan) -> Array:
+    """Return the entry of each sample's winner, or `blank` for a sample that has none."""
+    rows = per_unit.take(np.maximum(units, 0), axis=0)
+    rows[units == NO_UNIT] = blank
+    return rows

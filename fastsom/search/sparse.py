@@ -1,0 +1,108 @@
+"""The pass over a sparse matrix.
+
+``|x - m|² = |x|² + |m|² - 2 x · m`` needs only the stored entries of x. Where rounding could change
+the order of the nearest units or spoil a distance, the row is made dense and searched as any other.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastsom.data.table import Table
+from fastsom.kernels.pairs import keep_nearest
+from fastsom.kernels.sparse import STRIP, Rows, accumulate_units, add_products
+from fastsom.kernels.tile import CHUNK
+from fastsom.kernels.voronoi import N_MOMENTS
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import NO_UNIT, Indices, aligned, frozen, round_up
+from fastsom.search import dense
+from fastsom.search.planner import Planner
+from fastsom.search.prototypes import Prototypes
+from fastsom.search.stats import VoronoiStats
+
+_SCORES_AT_ONCE = 2**20
+# A distance is taken from the expansion only if that is good to this share of its square.
+_DISTANCE_ERROR = 1e-9
+
+
+def _rows(table: Table) -> Rows:
+    return Rows(*map(frozen, (table.values.indptr, table.values.indices, table.values.data)))
+
+
+def nearest(
+    prototypes: Prototypes, k: int, table: Any, threads: int, *, measure: bool
+) -> dense.Nearest:
+    """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
+    codebook, weights, rows = prototypes.codebook, prototypes.weights, _rows(table)
+    n_units, n_features = codebook.shape
+    strips = np.zeros((-(-n_units // STRIP), n_features, STRIP))
+    unit_lengths = np.full(len(strips) * STRIP, np.inf)
+    units, distances = np.empty((table.n_rows, k), np.intp), np.empty((table.n_rows, k))
+    is_sure = np.empty(table.n_rows, bool)
+
+    def lay_out(s: int) -> None:
+        some = codebook[s * STRIP : (s + 1) * STRIP]
+        weighted = some * weights
+        unit_lengths[s * STRIP :][: len(some)] = (weighted * some).sum(axis=1)
+        np.multiply(weighted.T, -2, out=strips[s, :, : len(some)])
+
+    def search(span: slice) -> None:
+        scores = np.tile(unit_lengths, (span.stop - span.start, 1))
+        add_products(span.start, span.stop, rows, strips, scores)
+        found, lowest = np.zeros((len(scores), k + 1), np.intp), np.empty((len(scores), k + 1))
+        keep_nearest(scores, found, lowest)
+        part = table.values[span]
+        lengths = (part.astype(np.float64).power(2) @ weights)[:, None]
+        # The rounding of a sum over the row's entries, and of the pairwise sum of a unit's.
+        terms = np.diff(part.indptr)[:, None] + 2 * np.log2(n_features) + 128
+        error = 2.0**-51 * terms * (lengths + unit_lengths[:n_units].max()) + 1e-290
+        units[span], distances[span] = found[:, :k], lowest[:, :k] + lengths
+        with np.errstate(invalid="ignore"):  # a stored NaN makes its row unsure
+            is_sure[span] = (np.diff(lowest, axis=1) > 2 * error).all(axis=1)
+        if measure:
+            is_sure[span] &= (distances[span] * _DISTANCE_ERROR > error).all(axis=1)
+
+    pool.run(lay_out, range(len(strips)), threads)
+    cycles = (len(rows.values) / table.n_rows / 2 + 3) * n_units
+    pool.run(
+        search,
+        pool.split(table.n_rows, cycles, threads, longest=_SCORES_AT_ONCE // n_units + 1),
+        threads,
+    )
+    strips = strips[:0].copy()  # its memory is better spent on the dense search
+
+    has_gaps = bool(np.isnan(rows.values).any())
+    distances[~is_sure] = 0
+    prototypes.metric.finish(np.abs(distances, out=distances))
+    if table.is_blank is not None and table.is_blank.any():
+        has_gaps, is_sure = True, is_sure | table.is_blank
+        units[table.is_blank], distances[table.is_blank] = NO_UNIT, np.nan
+    unsure = np.flatnonzero(~is_sure)
+    if len(unsure):
+        rest = replace(table, values=table.values[unsure], is_blank=None, weights=None)
+        planner = Planner.of(prototypes, k, threads)
+        units[unsure], distances[unsure], _ = dense.nearest(planner, rest, threads)
+    return dense.Nearest(units, distances, has_gaps)
+
+
+def assigned(
+    prototypes: Prototypes, table: Table, units: Indices, has_gaps: bool, threads: int
+) -> VoronoiStats:
+    """Return the statistics of rows whose units are known."""
+    n_units, n_features = prototypes.codebook.shape
+    weights = table.weights_of(slice(0, table.n_rows))
+    weights = frozen(np.ones(table.n_rows)) if weights is None else weights
+    units = np.where(weights > 0, units, NO_UNIT)
+    order = np.argsort(units, kind="stable")
+    members, rows = (order, np.searchsorted(units[order], np.arange(n_units + 1))), _rows(table)
+    hits = np.empty(n_units)
+    moments = aligned((n_units, N_MOMENTS, round_up(n_features, CHUNK)), np.float64)
+
+    def task(span: slice) -> None:
+        outputs = hits, moments, np.empty(n_features)
+        accumulate_units(span.start, span.stop, rows, members, weights, n_features, *outputs)
+
+    cycles = 10 * n_features + 30 * len(rows.values) / n_units
+    pool.run(task, pool.split(n_units, cycles, threads), threads)
+    return VoronoiStats(hits, moments, prototypes, has_gaps)
