@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.labels import is_numbered
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.geometry.smoothing import neighborhood_spread, stencils
 from fastsom.kernels.terms import distortion_terms
@@ -143,7 +144,8 @@ class Decomposition(Distortion):
         if by == "unit":
             frame = pandas.DataFrame({"hits": self.hits, **columns})
         else:
-            frame = pandas.DataFrame(columns, index=self.som.feature_names)
+            names = self.som.feature_names
+            frame = pandas.DataFrame(columns, index=None if is_numbered(names) else names)
         return frame.rename_axis(by)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -210,12 +212,20 @@ def decompose(
     prototypes, threads = Map.check(som).prototypes, pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
+    if prototypes.holes is not None:
+        unit, feature = np.argwhere(prototypes.holes)[0]
+        raise ValueError(
+            f"unit {unit} has no value for {som.feature_label(feature)}, so the distortion is "
+            "undefined; train the map further, with init=som, to fill it in"
+        )
     stats = som.stats(X, sample_weight, threads)
 
-    spread = neighborhood_spread(som.codebook, stencils(som.grid, neighborhood, radius), threads)
+    spread = neighborhood_spread(
+        prototypes.codebook, stencils(som.grid, neighborhood, radius), threads
+    )
     n_units, n_features = som.codebook.shape
     terms, unweighted = np.empty((3, n_units, n_features)), np.empty((3, n_units))
-    inputs = stats.moments, som.codebook, frozen(prototypes.weights), spread, bool(normalize)
+    inputs = stats.moments, prototypes.codebook, frozen(prototypes.weights), spread, bool(normalize)
     pool.run_ranges(distortion_terms, n_units, 10 * n_features, threads, *inputs, terms, unweighted)
     data_variance, bias, variance = map(Term, frozen(terms), frozen(unweighted))
     return Decomposition(

@@ -65,10 +65,12 @@ def cluster_units(
     prototypes, n_units = Map.check(som).prototypes, som.grid.n_units
     n_merges = n_units - checks.integer(n_clusters, "n_clusters", 1, n_units)
     weights = np.ones(n_units)
+    if X is None and sample_weight is not None:
+        raise ValueError("sample_weight weighs the rows of X, so it needs X")
     if X is not None:
         hits = som.stats(X, sample_weight, n_jobs).hits
         weights = np.maximum(hits / hits[hits > 0].min(), _EMPTY)
-    clusters = _Clusters(som.codebook * np.sqrt(prototypes.weights), weights)
+    clusters = _Clusters(prototypes.codebook * np.sqrt(prototypes.weights), weights)
     merges = list(_neighbor_merges(som, clusters)) if connected else _any_merges(clusters)
     if len(merges) < n_merges:
         raise ValueError(f"the graph has {n_units - len(merges)} parts, more than n_clusters")

@@ -30,7 +30,7 @@ def twist(som: Map, start: int, axis: int = 0) -> Map:
     >>> twist(Map([[0], [1], [2], [3]], (2, 2)), 1).codebook.ravel()
     array([0., 1., 3., 2.])
     """
-    return reordered(som, mirroring(som.grid, start, axis))
+    return reordered(som, mirroring(Map.check(som).grid, start, axis))
 
 
 def mirroring(grid: Grid, start: int, axis: int) -> Indices:
@@ -46,4 +46,5 @@ def mirroring(grid: Grid, start: int, axis: int) -> Indices:
 
 def reordered(som: Map, order: Indices) -> Map:
     """Return the map whose unit j has the prototype of unit ``order[j]``."""
-    return som.moved(som.codebook[order], som.radius)
+    labels = som.unit_labels and tuple(som.unit_labels[unit] for unit in order)
+    return som.moved(som.codebook[order], som.radius, labels)

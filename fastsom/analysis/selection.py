@@ -145,13 +145,12 @@ class History:
     def __init__(
         self, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
     ) -> None:
-        self._table: Any = as_table(X, sample_weight)
-        self._n_jobs = n_jobs
+        self._data, self._n_jobs = (X, sample_weight), n_jobs
         self._records: list[list[float]] = []
 
     def __call__(self, epoch: int, som: Map) -> None:
         """Record one epoch."""
-        d = decompose(som, self._table, n_jobs=self._n_jobs)
+        d = decompose(som, self._data[0], sample_weight=self._data[1], n_jobs=self._n_jobs)
         self._records.append([som.radius, *_totals(d)])
 
     @property

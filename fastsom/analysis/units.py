@@ -1,24 +1,23 @@
 """What people do with a trained map: summarise other columns by unit, and fill in gaps."""
 
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.data.intake import as_table
 from fastsom.data.table import Table
 from fastsom.model import Map
-from fastsom.runtime import pool
+from fastsom.model.results import prototypes_of
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
 from fastsom.runtime.pool import thread_count
 from fastsom.search.prototypes import Prototypes
-from fastsom.search.searcher import Searcher, at_winners
+from fastsom.search.searcher import Searcher
 from fastsom.search.stats import VoronoiStats
-
-_VALUES_AT_ONCE = 2**16
 
 
 class LabelCounts(NamedTuple):
@@ -29,16 +28,16 @@ class LabelCounts(NamedTuple):
 
 
 def column_stats(
-    n_units: int, winners: Indices, values: Any, sample_weight: ArrayLike | None, threads: int
+    n_units: int, winners: Indices, values: Any, weights: Any, threads: int
 ) -> VoronoiStats:
     """Return the statistics of other columns, grouped by the samples' winners."""
     if np.ndim(values) == 1:
-        values = (
-            values.to_frame() if hasattr(values, "to_frame") else np.asanyarray(values)[:, None]
-        )
-    table = as_table(values, sample_weight)
+        is_series = hasattr(values, "to_frame")
+        values = values.to_frame() if is_series else checks.real_array(values, "values")[:, None]
+    table = as_table(values)
     if table.n_rows != len(winners):
         raise ValueError(f"values has {table.n_rows} rows, but X has {len(winners)}")
+    table = table if weights is None else table.with_weights(np.asarray(weights))
     blank = Prototypes.blank(n_units, table.n_features)
     return table.fold(partial(_grouped, blank, winners), threads)
 
@@ -68,40 +67,25 @@ def unit_means(
     >>> unit_means(Map([[0], [5], [9]], (3,)), [[0], [1], [9]], [10, 20, 70])
     array([15., nan, 70.])
     """
-    table = Map.check(som).table(X)
-    values, sample_weight = table.paired(values), table.paired(sample_weight)
+    table = Map.check(som).table(X, sample_weight)
+    values = table.origin.paired(values, "values")
     winners = np.asarray(som.searcher(n_jobs).winners(table))
-    stats = column_stats(som.grid.n_units, winners, values, sample_weight, thread_count(n_jobs))
+    stats = column_stats(som.grid.n_units, winners, values, table.weights, thread_count(n_jobs))
     return stats.centroids[:, 0] if np.ndim(values) == 1 else stats.centroids
 
 
 def count_labels(
-    n_units: int, winners: Indices, labels: ArrayLike, sample_weight: ArrayLike | None
+    n_units: int, groups: Indices, distinct: Array, codes: Indices, weights: Any
 ) -> LabelCounts:
-    """Count the labels by the samples' winners."""
-    given = np.asarray(labels)
-    if given.shape != winners.shape:
-        raise ValueError(f"labels needs one value per row, {len(winners)}, not shape {given.shape}")
-    try:
-        distinct, codes = _encoded(given)
-    except TypeError as error:
-        raise TypeError("labels must be all text or all numbers, with none missing") from error
+    """Count coded labels by the samples' winners, or by any other groups."""
+    if codes.shape != groups.shape:
+        raise ValueError(f"labels needs one value per row, {len(groups)}, not shape {codes.shape}")
     require_memory(8 * n_units * len(distinct), f"the counts of {len(distinct):,} labels")
-    weights = (winners != NO_UNIT).astype(np.float64)
-    if sample_weight is not None:
-        weights *= checks.weights(sample_weight, "sample_weight", len(winners), "row")
-    cells = np.maximum(winners, 0) * len(distinct) + codes
+    counted = (groups != NO_UNIT) & (codes != NO_LEVEL)
+    cells = (groups * len(distinct) + codes)[counted]
+    weights = None if weights is None else np.asarray(weights, float)[counted]
     counts = np.bincount(cells, weights, n_units * len(distinct)).astype(np.float64)
-    return LabelCounts(distinct, counts.reshape(n_units, -1))
-
-
-def _encoded(labels: Array) -> tuple[Array, Indices]:
-    """Return the sorted distinct labels, and the place of each label among them."""
-    if labels.dtype != object:
-        return np.unique(labels, return_inverse=True)
-    distinct = sorted(set(labels))  # much faster than sorting all of the objects
-    places = {label: place for place, label in enumerate(distinct)}
-    return np.array(distinct, object), np.fromiter(map(places.get, labels), np.intp, len(labels))
+    return LabelCounts(distinct, counts.reshape(n_units, len(distinct)))
 
 
 def label_counts(
@@ -112,7 +96,7 @@ def label_counts(
     sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> LabelCounts:
-    """Count how often each unit wins a sample with each label.
+    """Count how often each unit wins a sample with each label. A missing label is no class.
 
     Examples
     --------
@@ -120,14 +104,14 @@ def label_counts(
     array([[1., 1.],
            [0., 1.]])
     """
-    table = Map.check(som).table(X)
-    labels, sample_weight = table.paired(labels), table.paired(sample_weight)
+    table = Map.check(som).table(X, sample_weight)
+    labels = table.origin.paired(labels, "labels")
     winners = np.asarray(som.searcher(n_jobs).winners(table))
-    return count_labels(som.grid.n_units, winners, labels, sample_weight)
+    return count_labels(som.grid.n_units, winners, *classes(labels), table.weights)
 
 
-def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
-    """Return a float64 copy of `X` whose gaps are filled from each row's winner.
+def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Any:
+    """Return a copy of `X`, of the same kind, whose gaps are filled from each row's winner.
 
     Observed values and the order of the columns stay as they are, and so does a row with nothing
     observed. Under the cosine, the prototype is first scaled to the row's length.
@@ -138,24 +122,4 @@ def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
     array([[7. , 8. ],
            [0.5, 2. ]])
     """
-    table, like = Map.check(som).matched(X), som.codebook[:0]
-    return cast(Floats, table.per_row(partial(_imputed, som), thread_count(n_jobs), like)[0])
-
-
-def _imputed(som: Map, table: Table, threads: int) -> list[Floats]:
-    if table.is_sparse:
-        raise TypeError("impute returns a dense array; pass X.toarray() if that fits in memory")
-    winners = som.searcher(threads).winners(som.table(table))
-    filled = np.empty((table.n_rows, table.n_features))
-
-    def task(rows: slice) -> None:
-        values = table.read(rows)
-        guesses = som.prototypes.metric.restored(at_winners(som.codebook, winners[rows]), values)
-        columns = slice(None) if table.order is None else table.order
-        filled[rows, columns] = np.where(np.isnan(values), guesses, values)
-
-    longest = _VALUES_AT_ONCE // table.n_features + 1
-    pool.run(
-        task, pool.split(table.n_rows, 10 * table.n_features, threads, longest=longest), threads
-    )
-    return [filled]
+    return prototypes_of(Map.check(som), X, n_jobs, keep_observed=True)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -35,15 +36,27 @@ def add_to(commands: Any) -> None:
     train.add_argument("--neighborhood", choices=NEIGHBORHOODS)
     train.add_argument("--metric", choices=METRICS)
     train.add_argument("--no-standardize", action="store_true", help="keep the columns' own scales")
-    train.set_defaults(run=run_train)
-    for name, purpose, output, run in [
-        ("map", "find each row's unit", "the CSV file to write", run_map),
-        ("report", "diagnose a map", "the HTML file to write", run_report),
+    train.set_defaults(run=run_train, signature=rb"PK.{28}format_version")
+    for name, purpose, output, run, signature in [
+        (
+            "map",
+            "find each row's unit",
+            "the CSV file to write",
+            run_map,
+            rb"(\xef\xbb\xbf)?row,unit,",
+        ),
+        (
+            "report",
+            "diagnose a map",
+            "the HTML file to write",
+            run_report,
+            rb'<!doctype html><html lang="en"><meta charset="utf-8">',
+        ),
     ]:
         parser = commands.add_parser(name, help=purpose)
         parser.add_argument("map", type=Path, help="a map from 'fastsom train', or SOM_PAK's .cod")
         _add_common(parser, output)
-        parser.set_defaults(run=run)
+        parser.set_defaults(run=run, signature=signature)
 
 
 def _add_common(parser: argparse.ArgumentParser, output: str) -> None:
@@ -61,12 +74,20 @@ def _shape(text: str) -> tuple[int, ...]:
 
 
 def _check_output(options: argparse.Namespace) -> None:
+    """Refuse to replace any file but an earlier output of the same command."""
     output = options.output
     if not output.resolve().parent.is_dir():
         raise FileNotFoundError(f"cannot write {output}: its folder does not exist")
     for source in (options.data, getattr(options, "map", options.data)):
         if output.exists() and source.exists() and output.samefile(source):
             raise ValueError(f"{output} is an input; choose another file for --output")
+    if output.is_file():
+        with output.open("rb") as file:
+            start = file.read(512)
+        if start and not re.match(options.signature, start, re.DOTALL):
+            raise FileExistsError(
+                f"{output} exists, and is no output of this command; delete it or change --output"
+            )
 
 
 def run_train(options: argparse.Namespace) -> None:

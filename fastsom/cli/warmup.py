@@ -5,6 +5,8 @@ import numpy as np
 from fastsom import quality
 from fastsom.analysis.clustering import cluster_units
 from fastsom.analysis.diagnosis.diagnose import diagnose
+from fastsom.data.digest import digest
+from fastsom.data.table import Table
 from fastsom.decomposition import decompose
 from fastsom.model import Map
 from fastsom.training.batch import train
@@ -42,6 +44,7 @@ def warmup() -> None:
             som.voronoi(matrix)  # type: ignore[arg-type]
     for shape in ((2, 2), (32, 32)):  # one step at a time, and in blocks
         train_online(X, shape, 1)
+    digest(Table(X), 1)
     diagnose(som, X)
     cluster_units(som, 2)
     quality.summary(som, X)

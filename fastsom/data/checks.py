@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -12,6 +13,10 @@ from fastsom.runtime.arrays import Array, Floats, frozen
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
 _WEIGHTS_AT_ONCE = 2**16
+# The inner tasks of Dask's three kinds of shuffle and of its joins. Persisting removes them.
+_SHUFFLE_STEP = re.compile(
+    "zpartd|split-.*shuffle|shuffle-transfer|hash-join-transfer|inter-.*join"
+)
 
 
 def option(value: object, name: str, choices: Collection[str]) -> str:
@@ -42,11 +47,20 @@ def non_negative(value: Any, name: str) -> float:
 
 
 def real_array(values: Any, name: str) -> Array:
-    """Return `values` as an array of real numbers, without a copy where it is one already."""
+    """Return `values` as an array of real numbers, without a copy where it is one already.
+
+    What is masked becomes NaN.
+    """
     try:
+        if isinstance(values, list | tuple) and any(
+            isinstance(v, np.ma.MaskedArray) for v in values
+        ):
+            values = np.ma.stack(values)
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length") from error
+    if np.ma.is_masked(values):
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
     if array.dtype.kind == "O":
         for position, value in np.ndenumerate(array):
             if value is not None and not isinstance(value, numbers.Real | np.bool_):
@@ -72,16 +86,17 @@ def slices(values: Any) -> bool:
     return has_dtype and hasattr(values, "shape") and hasattr(values, "__getitem__")
 
 
-def finite_array(values: Any, name: str, first: int = 0) -> Floats:
-    """Return a read-only float64 copy of values that may be neither missing nor huge.
+def finite_array(values: Any, name: str, first: int = 0, *, gaps: bool = False) -> Floats:
+    """Return a read-only float64 copy of values that may not be huge, nor missing without `gaps`.
 
     If they are part of a longer array, `first` is where they start.
     """
-    if np.ma.is_masked(values):
+    if np.ma.is_masked(values) and not gaps:
         raise ValueError(f"{name} has masked entries; it must be complete")
     array = np.array(real_array(values, name), np.float64, order="C")
-    if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
-        position = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
+    known = np.where(np.isnan(array), 0, array) if gaps else array
+    if array.size and not -MAX_MAGNITUDE <= known.min() <= known.max() <= MAX_MAGNITUDE:
+        position = np.argwhere(~(np.abs(known) <= MAX_MAGNITUDE))[0]
         value = array[tuple(position)]
         position[:1] += first
         raise ValueError(
@@ -151,6 +166,11 @@ def table_shape(shape: tuple[int, ...]) -> None:
     """Check that the data have rows and features."""
     if shape and not shape[0]:
         raise ValueError("X has no rows")
+    if len(shape) > 2:
+        raise ValueError(
+            f"X must be 2-D, samples by features, but has shape {shape}; use X.reshape(len(X), -1) "
+            "if the first axis holds the samples, or X.reshape(-1, X.shape[-1]) for pixels"
+        )
     if len(shape) != 2:
         raise ValueError(
             f"X must be 2-D, samples by features, but has shape {shape}; "
@@ -170,21 +190,41 @@ def label_lists(values: Any, n_units: int) -> tuple[tuple[str, ...], ...] | None
     return lists
 
 
+def varies_beyond_rounding(sds: Floats, means: Floats, dtype: Any) -> Array:
+    """Tell which features are more than a constant with the rounding errors of its type."""
+    rounding = 2.0**-22 if dtype == np.float32 else 2.0**-46
+    return np.asarray(sds > rounding * np.abs(means))
+
+
 def is_dask(X: Any) -> bool:
     """Tell whether `X` is a Dask array, frame or series."""
     return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "npartitions")
 
 
-def fixed_order(collection: Any) -> None:
-    """Refuse to pair the rows of a Dask frame by position, if their order is not settled.
-
-    Dask repeats a shuffle for each selection of columns, and the rows may come out differently.
-    """
-    if is_dask(collection) and hasattr(collection, "to_dask_array"):
+def has_fixed_order(collection: Any) -> bool:
+    """Tell whether the rows always come in the same order. After a Dask shuffle they do not."""
+    if not is_dask(collection):
+        return True
+    if hasattr(collection, "expr") and hasattr(collection, "to_dask_array"):
         steps = (type(step).__name__ for step in collection.expr.lower_completely().walk())
         if any("Shuffle" in step or "Join" in step for step in steps):
-            raise ValueError(
-                "the order of a Dask frame's rows is not fixed after a merge, sort or shuffle, "
-                "so they cannot be paired with weights or labels; use frame = frame.persist(), "
-                "or write it to Parquet and read that, before you select its columns"
-            )
+            return False
+    names = {key[0] if isinstance(key, tuple) else key for key in collection.__dask_graph__()}
+    return not any(_SHUFFLE_STEP.match(str(name)) for name in names)
+
+
+def fixed_order(collection: Any) -> None:
+    """Refuse to set anything beside rows whose order is not settled."""
+    if not has_fixed_order(collection):
+        raise UnorderedRowsError
+
+
+class UnorderedRowsError(ValueError, AttributeError):
+    """Something was to be paired with the rows of a shuffled Dask frame."""
+
+    def __str__(self) -> str:
+        return (
+            "the order of a Dask frame's rows is not fixed after a merge, sort or shuffle, so they "
+            "cannot be paired with weights, labels or results; use frame = frame.persist() before "
+            "you select its columns, or som.assign(frame), which keeps each result with its row"
+        )

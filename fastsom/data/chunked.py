@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from fastsom.data.table import PIECE_ROWS, Step, Table
-from fastsom.runtime.arrays import Array, Floats, Indices, among, frozen
+from fastsom.runtime.arrays import Array, Floats, Indices, among
 
 # A piece of a sliced array has about this many values, or up to the second to fill a stored chunk.
 _PIECE_VALUES, _MAX_PIECE_VALUES = 2**22, 2**27
@@ -32,11 +33,17 @@ class ChunkedTable(Table):
     def apply(self, step: Step) -> Table:
         """Return the table that takes one more step with each chunk."""
         blank = step(self.blank)
-        return replace(self, steps=(*self.steps, step), blank=blank, names=blank.names)
+        return replace(
+            self, steps=(*self.steps, step), blank=blank, names=blank.names, columns=blank.columns
+        )
 
     def matched(self, n_features: int, names: tuple[str, ...] | None) -> Table:
         """Match each chunk to a map's features."""
-        return self.apply(partial(Table.matched, n_features=n_features, names=names))
+        return self.apply(methodcaller("matched", n_features, names))
+
+    def named(self, names: tuple[str, ...] | None) -> Table:
+        """Name the columns of each chunk."""
+        return self.apply(methodcaller("named", names))
 
     def opened(self, chunk: Any, weights: Floats | None, first_row: int) -> Table:
         """Return a chunk as a table in memory."""
@@ -58,8 +65,14 @@ class ChunkedTable(Table):
     def take(self, rows: Indices) -> Array:
         """Read some rows, in the order given, in one pass."""
         ordered, places = np.unique(rows, return_inverse=True)
-        return frozen(np.concatenate(self.numbered().fold(partial(_take, ordered), 1))[places])
+        return self.subset(ordered).read(places)
+
+    def subset(self, rows: Indices) -> Table:
+        """Gather some ascending rows in one pass."""
+        parts = self.numbered().fold(partial(subsets, rows), 1)
+        return parts[0].joined(parts)
 
 
-def _take(rows: Indices, piece: Table, _: int) -> list[Array]:
-    return [piece.read(among(rows, piece.first_row, piece.n_rows))]
+def subsets(rows: Indices, piece: Table, _: int) -> list[Table]:
+    """Return those of the whole table's ascending rows that a piece has, for `Table.joined`."""
+    return [piece.subset(among(rows, piece.first_row, piece.n_rows))]

@@ -17,6 +17,8 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedTable
+from fastsom.data.labels import as_names, by_row, index_of, order_of
+from fastsom.data.origin import Origin
 from fastsom.data.table import BadValueError, Result, Table, Task
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.extras import require
@@ -24,18 +26,44 @@ from fastsom.runtime.extras import require
 _MERGED_AT_ONCE = 4
 
 
+class DaskOrigin(Origin):
+    """A Dask array or frame."""
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether the rows have labels."""
+        return hasattr(self.given, "columns")
+
+    def paired(self, values: Any, name: str) -> Any:
+        """Match labelled values by the frame's index: lazily, if they have its partitions."""
+        frame = self.given
+        checks.fixed_order(frame)
+        checks.fixed_order(values)
+        is_lazy = checks.is_dask(values) and hasattr(values, "index")
+        if not self.is_frame or not (is_lazy or index_of(values) is not None):
+            return values
+        if is_lazy and values.npartitions == frame.npartitions:
+            meta = require("dask.dataframe.utils").make_meta(values)
+            return values.map_partitions(by_row, frame.index, name, meta=meta)
+        return Origin(index=frame.index.compute()).paired(values, name)
+
+    def per_partition(self, function: Callable[[Any], Any]) -> Any:
+        """Return the lazy frame that a function makes of each partition, which keeps its rows."""
+        meta = function(self.given._meta_nonempty.iloc[:1]).iloc[:0]
+        return self.given.map_partitions(_unless_empty, function, meta, meta=meta)
+
+
 @dataclass(frozen=True, kw_only=True)
 class DaskTable(ChunkedTable):
     """`values` is a Dask array of our own, in chunks of whole rows. Any `weights` match them."""
-
-    collection: Any
 
     @classmethod
     def of(cls, X: Any, adapt: Callable[[Any], Table]) -> "DaskTable":
         """Check the type and the shape. The number of rows may stay unknown."""
         if hasattr(X, "columns"):  # the array's blocks stay frames
             blank = require("dask.dataframe.utils").make_meta(X)
-            values = X.map_partitions(_same, meta=np.empty(blank.shape), enforce_metadata=False)
+            options = {"meta": np.empty(blank.shape), "enforce_metadata": False}
+            values = X.map_partitions(_in_order, list(blank.columns), **options)
         else:
             values = _own_array(X)
             if math.isnan(sum(values.shape[1:])):
@@ -43,7 +71,7 @@ class DaskTable(ChunkedTable):
             checks.table_shape(values.shape)
             blank, values = np.empty((0, values.shape[1]), values.dtype), values.rechunk({1: -1})
         table = adapt(blank)
-        return cls(values, table.names, steps=(adapt,), blank=table, collection=X)
+        return cls(values, table.names, origin=DaskOrigin(X), steps=(adapt,), blank=table)
 
     @property
     def n_rows(self) -> int:
@@ -55,19 +83,16 @@ class DaskTable(ChunkedTable):
         checks.table_shape((self.n_rows, self.n_features))
         return self
 
-    def paired(self, values: Any) -> Any:
-        """Return values that belong to the rows, if the rows keep their order."""
-        checks.fixed_order(self.collection)
-        return super().paired(values)
-
     def with_weights(self, sample_weight: Any) -> Table:
         """Return the table with weights. Those in a Dask collection are checked chunk by chunk."""
-        if checks.is_dask(sample_weight):
-            weights = _measured(_own_array(self.paired(sample_weight)))
+        weights = self.origin.paired(sample_weight, "sample_weight")
+        if checks.is_dask(weights):
+            weights = _measured(_own_array(weights))
             checks.one_per(weights.shape, "sample_weight", self.n_rows, "row")
             return replace(self, weights=weights.rechunk(self.values.chunks[:1]))
-        checked, rows = super().with_weights(sample_weight).weights, self.values.chunks[:1]
-        return replace(self, weights=require("dask.array").from_array(checked, rows, name=False))
+        weights = checks.weights_in_place(weights, "sample_weight", self.n_rows, "row")
+        rows = self.values.chunks[:1]
+        return replace(self, weights=require("dask.array").from_array(weights, rows, name=False))
 
     def fold(
         self,
@@ -93,6 +118,7 @@ class DaskTable(ChunkedTable):
 
     def per_row(self, task: Task[Sequence[Array]], threads: int, *like: Array) -> list[Any]:
         """Return the task's results as lazy arrays, in the chunks of the table."""
+        checks.fixed_order(self.origin.given)
         results, rows = self._results(task, like), self.values.chunks[0]
         return [
             results.map_blocks(operator.getitem, i, chunks=(rows, each.shape[1:]), meta=each)
@@ -141,8 +167,14 @@ def _merge(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
     return reduce(merge, present) if present else None
 
 
-def _same(partition: Any) -> Any:
-    return partition
+def _in_order(partition: Any, columns: list[Any]) -> Any:
+    """Match a partition to the frame's columns, since each file may have a header of its own."""
+    order = order_of(as_names(partition.columns), as_names(columns), "a partition's columns", "X's")
+    return partition if order is None else partition.iloc[:, order]
+
+
+def _unless_empty(partition: Any, function: Callable[[Any], Any], meta: Any) -> Any:
+    return function(partition) if len(partition) else meta
 
 
 def _own_array(collection: Any) -> Any:

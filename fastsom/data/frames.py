@@ -1,37 +1,107 @@
-"""The values and column names of a pandas or Polars data frame."""
+"""A data frame as a table: pandas as it is, and Polars, Arrow and the others through narwhals."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fastsom.data import checks
-from fastsom.runtime.arrays import Array
+from fastsom.data.cells import Cells, cells_of
+from fastsom.data.labels import as_names, is_from
+from fastsom.data.origin import Origin
+from fastsom.data.table import Table
+from fastsom.runtime.arrays import Array, Indices
 from fastsom.runtime.extras import require
 
 
-def frame_values(frame: Any) -> tuple[Array, tuple[str, ...] | None]:
-    """Return the values, with NaN for missing ones, and the names unless they are mere numbers."""
-    columns, dtypes = list(frame.columns), list(frame.dtypes)
-    is_polars = hasattr(frame, "to_series")
-    for position, (column, dtype) in enumerate(zip(columns, dtypes, strict=True)):
-        if is_polars:
-            is_real = dtype.is_numeric() or str(dtype) in ("Boolean", "Null")
-        elif dtype == np.dtype(object):
-            checks.real_array(frame.iloc[:, position].dropna(), f"column {column!r} of X")
-            is_real = True
+class PandasOrigin(Origin):
+    """A pandas frame."""
+
+    def like(self, values: Any) -> Any:
+        """Return a frame with the same index and columns."""
+        return require("pandas").DataFrame(values, self.index, self.given.columns, copy=False)
+
+
+class NarwhalsOrigin(Origin):
+    """A frame that narwhals wraps."""
+
+    def like(self, values: Any) -> Any:
+        """Return a frame of the same kind and columns."""
+        return self.frame(dict(zip(self.given.columns, values.T, strict=True)))
+
+    def frame(self, columns: Mapping[str, Any]) -> Any:
+        """Return a frame of the same kind, with null for NaN."""
+        import narwhals as nw
+
+        def series(name: str, values: Any) -> Any:
+            if not isinstance(values, np.ndarray):
+                return values.alias(name)
+            cells = values.tolist() if values.dtype == object else values
+            made = nw.new_series(name, cells, backend=self.given.implementation)
+            return made.fill_nan(None) if values.dtype.kind == "f" else made
+
+        return nw.from_dict(
+            {name: series(name, each) for name, each in columns.items()}
+        ).to_native()
+
+
+@dataclass(frozen=True)
+class FrameTable(Table):
+    """`values` is a frame whose columns may hold anything. No search reads it as it is."""
+
+    @staticmethod
+    def of(X: Any) -> "FrameTable":
+        """Wrap a frame."""
+        if is_from(X, "pandas"):
+            return FrameTable(X, as_names(X.columns), origin=PandasOrigin(X, X.index))
+        import narwhals as nw
+
+        X = require("pyarrow").table(X) if is_from(X, "pyarrow") else X
+        frame = nw.from_native(X, eager_only=True)
+        return FrameTable(frame, as_names(frame.columns), origin=NarwhalsOrigin(frame))
+
+    @property
+    def _by_position(self) -> Any:
+        return self.values.iloc if is_from(self.values, "pandas") else self.values
+
+    def column(self, position: int) -> Any:
+        """Return a column as it was given."""
+        return self._by_position[:, position]
+
+    def cells(self, position: int) -> Cells:
+        """Read a column."""
+        return cells_of(self.column(position))
+
+    def subset(self, rows: Indices) -> Table:
+        """Return some of the rows."""
+        return FrameTable(self._by_position[rows], self.names, order=self.order)
+
+    def joined(self, parts: Sequence[Table]) -> Table:
+        """Join pandas frames, as Dask's partitions are, by the names of their columns."""
+        frames = [part.values for part in parts]
+        return FrameTable.of(require("pandas").concat(frames, ignore_index=True))
+
+    def matrix(self) -> Array | None:
+        """Return the values without a copy, if all columns have one type of number."""
+        if is_from(self.values, "pandas"):
+            dtype, *others = set(self.values.dtypes)
+            is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         else:
-            is_real = dtype.kind in "biuf"
-        if not is_real:
-            raise TypeError(
-                f"column {column!r} of X holds {dtype}, not real numbers; "
-                "leave it out, or encode its text or dates as numbers"
-            )
-    names = tuple(map(str, columns)) if any(isinstance(c, str | tuple) for c in columns) else None
-    if is_polars:
-        alike = len(set(dtypes)) == 1 and (dtypes[0].is_float() or dtypes[0].is_integer())
-        return (frame if alike else frame.cast(require("polars").Float64)).to_numpy(), names
-    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind != "O":
-        return frame.to_numpy(), names
-    if np.dtype(object) in dtypes:
-        frame = frame.where(frame.notna(), np.nan)
-    return frame.to_numpy(np.float64, na_value=np.nan), names
+            dtype, *others = set(self.values.schema.dtypes())
+            is_plain = dtype.is_float() or dtype.is_integer()
+        return self.values.to_numpy() if is_plain and not others else None
+
+    def checked(self) -> Table:
+        """Return the values as numbers, with NaN for missing ones."""
+        values = self.matrix()
+        if values is None:
+            values = np.empty(self.values.shape, order="F")
+            for position, name in enumerate(self.names or ()):
+                cells = self.cells(position)
+                if cells.kind not in ("number", "boolean"):
+                    raise TypeError(
+                        f"column {name!r} of X holds {self.column(position).dtype}, not real "
+                        'numbers; pass columns="auto" to use its text or dates, or leave it out'
+                    )
+                values[:, position] = cells.values
+        return replace(self.with_values(values, self.names), order=self.order)

@@ -1,7 +1,8 @@
 """Turn whatever the user passes as `X` into a table. Each kind of array has one adapter."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from operator import methodcaller
 from typing import Any
 
@@ -9,28 +10,58 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedTable
+from fastsom.data.cubes import Axis, cube_table
 from fastsom.data.dask import DaskTable
-from fastsom.data.frames import frame_values
+from fastsom.data.frames import FrameTable
+from fastsom.data.labels import as_names, is_from
+from fastsom.data.origin import AnnotatedOrigin, TensorOrigin
 from fastsom.data.sparse import SparseTable
 from fastsom.data.table import Table
+
+_checked = methodcaller("checked")
+
+
+def as_source(
+    X: Any,
+    sample_weight: Any = None,
+    sample_dims: str | Sequence[str] | None = None,
+    axes: Sequence[Axis] | None = None,
+) -> Table:
+    """Check the shape of the data, and the sample weights. A frame may still hold text.
+
+    The last two arguments say how an xarray is to be flattened.
+    """
+    if isinstance(X, Table):
+        table = X
+    elif (sample_dims is not None or axes) and is_from(X, "xarray"):
+        table = cube_table(X, _adapted, sample_dims, axes)
+    elif sample_dims is not None:
+        raise TypeError(f"sample_dims names dimensions of an xarray, but X is {type(X).__name__}")
+    else:
+        table = _adapted(X)
+    checks.table_shape(tuple(table.values.shape))
+    return table if sample_weight is None else table.with_weights(sample_weight)
 
 
 def as_table(X: Any, sample_weight: Any = None) -> Table:
     """Check the shape and type of the data, and the sample weights."""
-    table = _adapted(X)
-    if table is not X:
-        checks.table_shape(tuple(table.values.shape))
-        table = table.apply(methodcaller("checked"))
-    return table if sample_weight is None else table.with_weights(sample_weight)
+    return as_source(X, sample_weight).apply(_checked)
 
 
 def is_plain(X: Any) -> bool:
     """Tell whether NumPy's reading of `X` loses nothing: no label, no gap and no laziness."""
-    return _adapter(X) in (_from_array, SparseTable.of) and not np.ma.is_masked(X)
+    rows = X if isinstance(X, list | tuple) else [X]
+    return _adapter(X) in (_from_array, SparseTable.of) and not any(map(np.ma.isMaskedArray, rows))
+
+
+def from_slices(X: Any) -> Table:
+    """Read an array a run of rows at a time."""
+    checks.table_shape(tuple(X.shape))
+    return ChunkedTable(X, steps=(_adapted,), blank=_adapted(np.empty((0, X.shape[1]), X.dtype)))
 
 
 def _adapted(X: Any) -> Table:
-    return _adapter(X)(X)
+    return _from_array(X) if type(X) is np.ndarray else _adapter(X)(X)
 
 
 def _adapter(X: Any) -> Callable[[Any], Table]:
@@ -38,13 +69,23 @@ def _adapter(X: Any) -> Callable[[Any], Table]:
 
 
 def _from_array(X: Any) -> Table:
-    mask = np.ma.getmaskarray(X) if np.ma.is_masked(X) else None
-    return Table(checks.real_array(X, "X"), mask=mask)
+    if np.ma.is_masked(X) and X.dtype != object:
+        return Table(checks.real_array(X.data, "X"), mask=np.ma.getmaskarray(X))
+    return Table(checks.real_array(X, "X"), is_mapped=isinstance(X, np.memmap))
 
 
-def _from_slices(X: Any) -> Table:
-    checks.table_shape(tuple(X.shape))
-    return ChunkedTable(X, steps=(_adapted,), blank=_adapted(np.empty((0, X.shape[1]), X.dtype)))
+def _from_tensor(X: Any) -> Table:
+    if X.device.type != "cpu" or X.is_sparse or X.is_sparse_csr:
+        raise TypeError(f"X is a {X.layout} tensor on {X.device}; pass X.to_dense().cpu()")
+    plain = X.detach().float() if X.is_floating_point() and X.itemsize < 4 else X.detach()
+    return replace(_from_array(plain.numpy()), origin=TensorOrigin(X))
+
+
+def _from_anndata(X: Any) -> Table:
+    if X.X is None:
+        raise ValueError("the AnnData has no X; pass one of its layers or obsm arrays")
+    table = _adapted(X.X).named(as_names(X.var_names))
+    return replace(table, origin=AnnotatedOrigin(X, X.obs_names))
 
 
 def _refuse_path(X: Any) -> Table:
@@ -57,14 +98,16 @@ def _refuse_lazy(X: Any) -> Table:
 
 #: The first that accepts `X` adapts it.
 _ADAPTERS: list[tuple[Callable[[Any], bool], Callable[[Any], Table]]] = [
-    (lambda X: isinstance(X, np.ndarray), _from_array),
-    (lambda X: isinstance(X, Table), lambda X: X),
+    (lambda X: isinstance(X, np.ndarray | list | tuple), _from_array),
     (lambda X: hasattr(type(X), "__fastsom_table__"), lambda X: X.__fastsom_table__()),
     (lambda X: isinstance(X, str | os.PathLike), _refuse_path),
     (lambda X: hasattr(type(X), "collect"), _refuse_lazy),
+    (lambda X: is_from(X, "xarray"), lambda X: cube_table(X, _adapted)),
+    (lambda X: is_from(X, "torch"), _from_tensor),
+    (lambda X: hasattr(type(X), "var_names"), _from_anndata),
     (checks.is_dask, lambda X: DaskTable.of(X, _adapted)),
-    (lambda X: hasattr(X, "columns"), lambda X: Table(*frame_values(X))),
+    (lambda X: hasattr(X, "columns"), FrameTable.of),
     (lambda X: hasattr(X, "tocsr"), SparseTable.of),
-    (checks.slices, _from_slices),
+    (checks.slices, from_slices),
     (lambda X: True, _from_array),
 ]

@@ -1,11 +1,13 @@
 """A SciPy sparse matrix as a table. An entry that is not stored is 0; a stored NaN is missing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.data.origin import Origin
 from fastsom.data.table import Table
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.runtime.limits import MAX_MAGNITUDE
@@ -36,6 +38,10 @@ class SparseTable(Table):
             values.sum_duplicates()
         return SparseTable(values)
 
+    def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
+        """Return some rows, made dense. `matched` has already put their columns in order."""
+        return Table(self._stored(rows), scaling=self.scaling).read(slice(None), out)
+
     def checked(self) -> Table:
         """Refuse an infinite or huge value, which the sparse search would not notice."""
         is_bad = np.abs(self.values.data) > np.float64(MAX_MAGNITUDE)
@@ -44,13 +50,32 @@ class SparseTable(Table):
             self.refuse(self.read(slice(row, row + 1)), row)
         return self
 
+    def matched(self, n_features: int, names: tuple[str, ...] | None) -> Table:
+        """Move the stored entries to the map's columns."""
+        table = super().matched(n_features, names)
+        if table.order is None:
+            return table
+        return replace(table, values=self.values[:, table.order].sorted_indices())
+
+    def subset(self, rows: Indices) -> Table:
+        """Return some of the rows, still sparse."""
+        return replace(self._piece(rows), weights=None, first_row=0, origin=Origin())
+
+    def joined(self, parts: Sequence[Any]) -> Table:
+        """Put subsets end to end."""
+        from scipy import sparse
+
+        blanks = None if self.is_blank is None else np.concatenate([p.is_blank for p in parts])
+        values = sparse.vstack([part.values for part in parts], format="csr")
+        return replace(self, values=values, is_blank=blanks)
+
     def _stored(self, rows: slice | Indices) -> Array:
         block: Array = self.values[rows].toarray()
         if self.is_blank is not None:
             block[self.is_blank[rows]] = np.nan
         return block
 
-    def _piece(self, rows: slice) -> "SparseTable":
+    def _piece(self, rows: slice | Indices) -> "SparseTable":
         is_blank = None if self.is_blank is None else self.is_blank[rows]
         return replace(self, values=self.values[rows], is_blank=is_blank)
 

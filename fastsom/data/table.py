@@ -13,6 +13,9 @@ from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.data.cells import Cells, cells_of_array
+from fastsom.data.labels import is_numbered, order_of
+from fastsom.data.origin import Origin
 from fastsom.kernels.columns import columns_to_rows
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
@@ -25,6 +28,7 @@ Step: TypeAlias = Callable[["Table"], "Table"]
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
 _WORTH_A_KERNEL = 2**14  # values
+_PLAIN = Origin()
 #: Work that needs memory for each row is done on so many at once.
 PIECE_ROWS = 2**18
 
@@ -44,6 +48,9 @@ class Table:
     weights: Any = None  #: per sample, in any type and perhaps on disk; in a piece, float64
     first_row: int = 0  #: of the user's data, if this is a piece of it
     scaling: Callable[[Array, Floats], None] | None = None  #: writes rows as a metric sees them
+    origin: Origin = _PLAIN
+    is_mapped: bool = False  #: whether `values` lie in a file, and so must not be copied whole
+    columns: Any = None  #: the `Columns` that made these numbers, if any did
 
     #: Whether any row can be read at any time.
     is_resident: ClassVar[bool] = True
@@ -112,6 +119,35 @@ class Table:
         """Read some rows, in the order given, wherever they are."""
         return self.read(rows)
 
+    def subset(self, rows: Indices) -> "Table":
+        """Return a table in memory of some ascending rows, without their weights and labels."""
+        return Table(self.read(rows), self.names, columns=self.columns)
+
+    def joined(self, parts: Sequence["Table"]) -> "Table":
+        """Put subsets of this kind, the first of which is this one, end to end."""
+        return replace(self, values=np.concatenate([part.values for part in parts]))
+
+    def with_values(self, values: Array, names: tuple[str, ...] | None) -> "Table":
+        """Return a table of other numbers for the same rows."""
+        return Table(values, names, None, None, self.weights, self.first_row, None, self.origin)
+
+    def named(self, names: tuple[str, ...] | None) -> "Table":
+        """Return the table with other names for its columns."""
+        return replace(self, names=names)
+
+    def column(self, position: int) -> Any:
+        """Return a resident column as it was given."""
+        values = self.values[:, position]
+        return values if self.mask is None else np.where(self.mask[:, position], np.nan, values)
+
+    def cells(self, position: int) -> Cells:
+        """Read a resident column."""
+        return cells_of_array(self.column(position))
+
+    def matrix(self) -> Array | None:
+        """Return resident values as they are, if they are an array of numbers."""
+        return self.values if self.mask is None else None
+
     def apply(self, step: Step) -> "Table":
         """Return the table that a step makes of this one, or of each of its chunks."""
         return step(self)
@@ -122,20 +158,15 @@ class Table:
 
     def with_weights(self, sample_weight: Any) -> "Table":
         """Check sample weights, and return the table with them."""
-        paired = self.paired(sample_weight)
+        paired = self.origin.paired(sample_weight, "sample_weight")
         checked = checks.weights_in_place(paired, "sample_weight", self.n_rows, "row")
         return replace(self, weights=checked)
-
-    def paired(self, values: Any) -> Any:
-        """Return values that belong to the rows, such as weights or labels, in the rows' order."""
-        checks.fixed_order(values)
-        return values
 
     def without(self, rows: Indices) -> "Table":
         """Leave some rows out, with no copy of the others. These then weigh as much as all did."""
         weights = np.ones(self.n_rows) if self.weights is None else np.array(self.weights, float)
         total, weights[rows] = weights.sum(), 0
-        return self.with_weights(weights * (total / weights.sum()))
+        return replace(self, origin=_PLAIN).with_weights(weights * (total / weights.sum()))
 
     def weights_of(self, rows: slice) -> Floats | None:
         """Return the weights of some rows for the kernels, or None if all are 1."""
@@ -187,7 +218,7 @@ class Table:
         """Raise the error for the first infinite or huge value in a block."""
         row, column = np.argwhere(np.abs(block) > np.float64(MAX_MAGNITUDE))[0]
         value = block[row, column]
-        name = self.names[column] if self.names else int(column)
+        name = int(column) if is_numbered(self.names) else (self.names or ())[column]
         where = f"row {self.first_row + first_row + row}, column {name!r}"
         if np.isinf(value):
             raise BadValueError(f"X has {value} at {where}; use NaN for missing values")
@@ -197,21 +228,12 @@ class Table:
 
     def matched(self, n_features: int, names: tuple[str, ...] | None) -> "Table":
         """Check that these are a map's features. If both have names, match them by name."""
-        if names is None or self.names is None or names == self.names:
-            if self.n_features != n_features:
-                raise ValueError(f"X has {self.n_features} features, but the map has {n_features}")
+        order = order_of(self.names, names, "the columns of X", "the map's features")
+        if self.n_features != n_features:
+            raise ValueError(f"X has {self.n_features} features, but the map has {n_features}")
+        if order is None:
             return self
-        theirs, ours = set(names), set(self.names)
-        missing = [name for name in names if name not in ours]
-        unknown = [name for name in self.names if name not in theirs]
-        if missing or unknown:
-            raise ValueError(
-                f"the columns of X are not the map's features: missing {missing}, unknown {unknown}"
-            )
-        if not len(theirs) == len(names) == len(self.names):
-            raise ValueError("the columns of X cannot be matched to the map's: a name is repeated")
-        positions = {name: position for position, name in enumerate(self.names)}
-        return replace(self, names=names, order=np.array([positions[name] for name in names]))
+        return replace(self, names=names, order=order if self.order is None else self.order[order])
 
 
 def _lies_in_columns(block: Array) -> bool:

@@ -4,11 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from fastsom.analysis import units
+from fastsom.data import checks
+from fastsom.data.cells import classes
 from fastsom.estimators.base import MapEstimator
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
@@ -17,16 +20,24 @@ from fastsom.runtime.pool import thread_count
 
 
 class _Predictor(MapEstimator):
-    def _fit_map(self, table: Any, y: Array) -> Indices:
-        check_consistent_length(range(table.n_rows), y)
+    def _targets(self, table: Any, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        y = table.origin.paired(y, "y")
+        y = y if hasattr(y, "__len__") else np.asarray(y)
+        check_consistent_length(range(table.n_rows), y.compute() if checks.is_dask(y) else y)
+        return y
+
+    def _fit_map(self, table: Any) -> Indices:
         self.map_ = self._train(table)
-        return np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
+        return np.asarray(self.map_.searcher(self.n_jobs).winners(self.map_.table(table)))
 
-    def _targets(self, table: Any, y: Any, **options: bool) -> Any:
-        return validate_data(clone(self), y=table.paired(y), multi_output=True, **options)
-
-    def _spread(self, sums: Floats, hits: Floats) -> None:
-        """Give each unit the h-weighted mean target. The last row is for samples with no winner."""
+    def _spread(self, sums: Floats, hits: Floats) -> Floats:
+        """Return each unit's h-weighted mean target. The last row is for samples with no winner."""
+        if not hits.sum():
+            raise ValueError("y has no value for any row that counts")
         som, both = self.map_, np.column_stack([sums, hits]) / hits.sum()
         answers = np.tile(both[:, :-1].sum(axis=0), (len(hits) + 1, 1))
         unanswered, radius, neighborhood = np.ones(len(hits), bool), som.radius, som.neighborhood
@@ -43,12 +54,11 @@ class _Predictor(MapEstimator):
             if not unanswered.any():
                 break
             radius, neighborhood = max(2 * radius, 0.5), "gaussian"
-        self._answers = answers
+        return np.asarray(answers)
 
     def _answer(self, X: Any) -> Floats:
         table = self._table(X)
-        table.paired(None)  # the answers come in an array, apart from their rows
-        winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs))
+        winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs)).ravel()
         return self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)]
 
 
@@ -64,13 +74,22 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and count the classes in each unit."""
-        table = self._table(X, sample_weight, reset=True)
-        labels = column_or_1d(self._targets(table, y), warn=True)
-        check_classification_targets(labels)
-        winners = self._fit_map(table, labels)
-        n_units = self.map_.grid.n_units
-        self.classes_, counts = units.count_labels(n_units, winners, labels, sample_weight)
-        self._spread(counts, counts.sum(axis=1))
+        with self._all_or_nothing():
+            table = self._table(X, sample_weight, reset=True)
+            labels = self._targets(table, y)
+            if np.ndim(labels) != 1:
+                labels = np.ma.array(column_or_1d(labels, warn=True), mask=np.ma.getmask(labels))
+            distinct, codes = classes(labels, "y")
+            if distinct.dtype.kind in "fO":
+                plain = np.array(distinct.tolist())
+                assert_all_finite(plain, input_name="y")
+                check_classification_targets(plain.repeat(2))
+            winners = self._fit_map(table)
+            counted = units.count_labels(
+                self.map_.grid.n_units, winners, distinct, codes, table.weights
+            )
+            self.classes_, counts = counted
+            self._answers = self._spread(counts, counts.sum(axis=1))
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -96,12 +115,16 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` alone, and average the targets in each unit."""
-        table = self._table(X, sample_weight, reset=True)
-        targets = self._targets(table, y, y_numeric=True)
-        winners, threads = self._fit_map(table, targets), thread_count(self.n_jobs)
-        stats = units.column_stats(self.map_.grid.n_units, winners, targets, sample_weight, threads)
-        self._spread(np.nan_to_num(stats.centroids) * stats.counts, stats.hits)
-        self._target_shape = targets.shape[1:]
+        with self._all_or_nothing():
+            table = self._table(X, sample_weight, reset=True)
+            targets = checks.finite_array(self._targets(table, y), "y", gaps=True)
+            winners, threads = self._fit_map(table), thread_count(self.n_jobs)
+            stats = units.column_stats(
+                self.map_.grid.n_units, winners, targets, table.weights, threads
+            )
+            sums = np.nan_to_num(stats.centroids) * stats.counts
+            self._answers = np.hstack(list(map(self._spread, sums.T[..., None], stats.counts.T)))
+            self._target_shape = targets.shape[1:]
         return self
 
     def predict(self, X: Any) -> Floats:

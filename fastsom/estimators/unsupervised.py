@@ -1,16 +1,22 @@
 """`SOM`: a map as a scikit-learn transformer and clusterer."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from fastsom import quality
+from fastsom.data import checks
+from fastsom.data.table import Table
 from fastsom.estimators.base import MapEstimator
 from fastsom.runtime.arrays import Floats, Indices
+from fastsom.search.stats import VoronoiStats
 from fastsom.training.batch import batch_step
+from fastsom.training.start import is_collapsed
+
+_FIRST_ROWS_PER_UNIT = 4
 
 
 class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # type: ignore[misc]
@@ -24,13 +30,11 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
     algorithm : {"batch", "online"}
         `train` or `train_online`, which describe the other parameters.
     random_state : int, RandomState or None
-        Their `seed`.
+        Their `seed`. None draws one from NumPy's global random state.
 
     Attributes
     ----------
     map_ : Map
-    labels_ : ndarray of shape (n_samples,)
-        The winners of the rows last fitted, as `predict` gives them.
 
     Examples
     --------
@@ -40,25 +44,67 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train a new map."""
-        table = self._table(X, sample_weight, reset=True)
-        self.map_ = self._train(table)
-        self.labels_, self._seen = self.map_.searcher(self.n_jobs).labelled(self.map_.table(table))
+        with self._all_or_nothing():
+            table = self._table(X, sample_weight, reset=True)
+            self.map_ = self._train(table)
+            self._first_rows: Table | None = None
+            self._labels, self._seen = self._search(table)
         return self
 
     def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train on the first batch as `fit` does, and refine the map with each later one.
 
         A later batch joins the statistics of those before, and one batch update follows. The first
-        batch sets the map's order, so it should be a fair sample.
+        rows set the map's order, so they should be a fair sample. If they come in batches smaller
+        than the map, they are kept and trained on anew until there are four for each unit.
         """
-        if not hasattr(self, "map_"):
-            return self.fit(X, y, sample_weight)
-        table = self._table(X, sample_weight)
-        stats = self.map_.voronoi(table, n_jobs=self.n_jobs)
-        self._seen = replace(self._seen, prototypes=stats.prototypes) + stats
-        self.map_ = batch_step(self.map_, self._seen, n_jobs=self.n_jobs)
-        self.labels_ = self.map_.bmus(table, n_jobs=self.n_jobs)
+        with self._all_or_nothing():
+            is_first = not hasattr(self, "map_")
+            if is_first:
+                self.fit(X, y, sample_weight)
+            table: Any = self.map_.matched(self._table(X, sample_weight))
+            is_short = is_first and table.n_rows < self.map_.grid.n_units
+            is_unsettled = is_short or self._first_rows is not None or is_collapsed(self.map_)
+            if not (is_unsettled and self._start_anew(table)) and not is_first:
+                stats = self.map_.voronoi(table, n_jobs=self.n_jobs)
+                self._seen = replace(self._seen, prototypes=stats.prototypes) + stats
+                self.map_ = batch_step(self.map_, self._seen, n_jobs=self.n_jobs)
+            self._labels = self._search(table)[0]
         return self
+
+    def _start_anew(self, batch: Table) -> bool:
+        """Keep a batch, and train on all that are kept if they have grown enough. Say if so."""
+        rows: Any = batch
+        before, enough = 0, _FIRST_ROWS_PER_UNIT * self.map_.grid.n_units
+        if self._first_rows is not None or batch.n_rows < enough:
+            parts = [self._first_rows] if self._first_rows else []
+            before, weights = sum(part.n_rows for part in parts), batch.weights_of(slice(None))
+            weights = np.ones(batch.n_rows) if weights is None else weights
+            values = np.concatenate(
+                [*(p.values for p in parts), batch.take(np.arange(batch.n_rows))]
+            )
+            weights = np.concatenate([*(part.weights for part in parts), weights])
+            rows = Table(values, batch.names, weights=weights, columns=batch.columns)
+        self._first_rows = rows if rows.n_rows < enough else None
+        if rows.n_rows < enough and rows.n_rows.bit_length() == before.bit_length():
+            return False
+        self.map_ = self._train(rows)
+        self._seen = self.map_.voronoi(rows, n_jobs=self.n_jobs)
+        return True
+
+    def _search(self, source: Table) -> tuple[Indices | None, VoronoiStats]:
+        searcher, table = self.map_.searcher(self.n_jobs), self.map_.table(source)
+        if not checks.has_fixed_order(table.origin.given):
+            return None, searcher.voronoi(table)
+        winners, stats = searcher.labelled(table)
+        return table.origin.per_row(winners), stats
+
+    @property
+    def labels_(self) -> Indices:
+        """The winners of the rows last fitted, as `predict` gives them."""
+        if self._labels is None:
+            raise checks.UnorderedRowsError
+        return self._labels
 
     def fit_predict(
         self, X: Any, y: object = None, sample_weight: ArrayLike | None = None
@@ -82,9 +128,13 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         return -quality.combined_error(self.map_, table, n_jobs=self.n_jobs)
 
     def score_samples(self, X: Any) -> Floats:
-        """Return minus each row's distance to its winner: the lower, the more of an outlier."""
-        table = self._table(X)
-        return np.negative(self.map_.nearest(table, 1, n_jobs=self.n_jobs)[1][:, 0])
+        """Return minus each row's distance to its winner: the lower, the more of an outlier.
+
+        The distance of a row with gaps is scaled up to all features, so that rows compare.
+        """
+        source = self._table(X)
+        scores = self.map_.searcher(self.n_jobs).outlier_scores(self.map_.table(source))
+        return cast(Floats, source.origin.per_row(-scores))
 
     @property
     def _n_features_out(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.labels import as_names, by_label, index_of
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
@@ -39,6 +40,10 @@ class Graph:
         """Read the edges from a dense or sparse matrix."""
         from scipy import sparse
 
+        if index_of(adjacency) is not None and hasattr(adjacency, "columns"):
+            units = as_names(adjacency.index)
+            adjacency = by_label(adjacency.T, units, "the columns of adjacency", "row").T
+            positions = by_label(positions, units, "positions", "unit")
         if not sparse.issparse(adjacency):
             adjacency = checks.real_array(adjacency, "adjacency")
         shape = adjacency.shape

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.labels import by_label
 from fastsom.geometry.graph import Graph, list_neighbors
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
@@ -187,7 +188,7 @@ class Grid:
 
     def reshape(self, values: ArrayLike) -> Array:
         """Lay per-unit values, of shape (n_units, ...), out as (*shape, ...)."""
-        array = np.asanyarray(values)
+        array: Array = np.asanyarray(by_label(values, None, "values", "unit"))
         if array.shape[:1] != (self.n_units,):
             raise ValueError(f"need one value per unit, {self.n_units} in all, not {array.shape}")
         return array.reshape(self.shape + array.shape[1:])

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.intake import as_table
+from fastsom.data.cubes import Axis
+from fastsom.data.intake import as_source, as_table
+from fastsom.data.labels import Names, as_names, by_label, is_from, is_numbered, order_of
 from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
+from fastsom.model import results
 from fastsom.runtime.arrays import Floats, Indices, frozen
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
@@ -31,7 +34,8 @@ class Map:
     Parameters
     ----------
     codebook : array-like of shape (n_units, n_features) or (*grid.shape, n_features)
-        The prototypes, in row-major unit order. They are copied to float64.
+        The prototypes, in row-major unit order. They are copied to float64. NaN is a value that
+        is unknown, and counts in no distance.
     grid : Grid or shape
     radius : float, optional
         The neighbourhood's radius, in units. The default is 1, and 2 for "epanechnikov".
@@ -63,6 +67,8 @@ class Map:
     feature_weights: Floats | None
     feature_names: tuple[str, ...] | None
     unit_labels: tuple[tuple[str, ...], ...] | None
+    feature_axes: tuple[Axis, ...] | None
+    columns: Any
 
     def __init__(
         self,
@@ -74,27 +80,27 @@ class Map:
         feature_weights: ArrayLike | None = None,
         feature_names: Iterable[str] | None = None,
         unit_labels: Iterable[Iterable[str]] | None = None,
+        feature_axes: tuple[Axis, ...] | None = None,
+        columns: Any = None,
     ) -> None:
         grid = Grid.of(grid)
-        values = checks.finite_array(codebook, "codebook")
+        values, names = checked_codebook(codebook, "codebook", feature_names)
         if values.shape[:-1] not in ((grid.n_units,), grid.shape) or not values.size:
             raise ValueError(
                 f"a codebook for a grid of shape {grid.shape} needs the shape "
                 f"({grid.n_units}, n_features), not {values.shape}"
             )
-        n_features = values.shape[-1]
+        values, n_features = values.reshape(grid.n_units, -1), values.shape[-1]
         neighborhood = check_neighborhood(neighborhood)
         if feature_weights is not None:
-            feature_weights = checks.weights(
-                feature_weights, "feature_weights", n_features, "feature"
-            )
-        if feature_names is not None:
-            feature_names = checks.labels(feature_names, "feature_names", n_features, "feature")
-        points = Metric.of(metric, n_features, feature_weights).points(
-            values.reshape(-1, n_features)
-        )
-        if np.isnan(points).any():
-            unit = np.isnan(points).any(axis=1).argmax()
+            feature_weights = checked_weights(feature_weights, names, n_features)
+        prototypes = Prototypes.of(values, metric, feature_weights)
+        points = prototypes.metric.points(values)
+        is_blank = np.isnan(points[:, prototypes.weights > 0]).all(axis=1)
+        if is_blank.any():
+            unit = int(is_blank.argmax())
+            if np.isnan(values[unit]).all():
+                raise ValueError(f"codebook has nan at [{unit}, 0] and throughout that prototype")
             raise ValueError(f"the prototype of unit {unit} is zero, and so has no {metric}")
         radius = default_radius(neighborhood) if radius is None else radius
         self._set(
@@ -104,8 +110,12 @@ class Map:
             neighborhood=neighborhood,
             metric=str(metric),
             feature_weights=feature_weights,
-            feature_names=feature_names,
-            unit_labels=checks.label_lists(unit_labels, grid.n_units),
+            feature_names=names,
+            feature_axes=feature_axes,
+            columns=columns,
+            unit_labels=checks.label_lists(
+                by_label(unit_labels, None, "unit_labels", "unit"), grid.n_units
+            ),
         )
 
     def _set(self, **values: Any) -> None:
@@ -132,7 +142,8 @@ class Map:
         n_jobs : int, optional
             The number of threads. The default is all cores. It never changes a result.
         """
-        return self.searcher(n_jobs).winners(self.table(X))
+        table = self.table(X)
+        return cast(Indices, table.origin.per_row(self.searcher(n_jobs).winners(table)))
 
     def nearest(
         self, X: ArrayLike, k: int = 2, *, n_jobs: int | None = None
@@ -147,19 +158,34 @@ class Map:
         (array([[1, 0]]), array([[4., 5.]]))
         """
         k = checks.integer(k, "k", 1, self.grid.n_units)
-        found = self.searcher(n_jobs).nearest(self.table(X), k)
-        return found.units, found.distances
+        table = self.table(X)
+        units, distances, _ = self.searcher(n_jobs).nearest(table, k)
+        return table.origin.per_row(units, "rank"), table.origin.per_row(distances, "rank")
 
     def distances(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Return the (n_samples, n_units) distances to all units; NaN if nothing is observed."""
-        return cast(Floats, self.searcher(n_jobs).distances(self.table(X)))
+        table = self.table(X)
+        return cast(Floats, table.origin.per_row(self.searcher(n_jobs).distances(table), "unit"))
 
     def project(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
         """Return the grid position of each sample's winner, or NaN if it has none."""
         positions = self.grid.positions
         if positions is None:
             raise ValueError("this graph has no positions; pass them to Grid.from_graph")
-        return cast(Floats, self.searcher(n_jobs).looked_up(self.table(X), positions))
+        table = self.table(X)
+        places = self.searcher(n_jobs).looked_up(table, positions)
+        return cast(Floats, table.origin.per_row(places, "axis"))
+
+    def quantize(self, X: ArrayLike, *, n_jobs: int | None = None) -> Any:
+        """Return each sample's prototype, or NaN if it has no winner, in the form of `X`.
+
+        Examples
+        --------
+        >>> Map([[0], [10]], (2,)).quantize([[9], [float("nan")]])
+        array([[10.],
+               [nan]])
+        """
+        return results.prototypes_of(self, X, n_jobs, keep_observed=False)
 
     def voronoi(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
@@ -188,8 +214,7 @@ class Map:
     @lazy
     def prototypes(self) -> Prototypes:
         """The part of the map that decides the winners."""
-        metric = Metric.of(self.metric, self.n_features, self.feature_weights)
-        return Prototypes(self.codebook, metric)
+        return Prototypes.of(self.codebook, self.metric, self.feature_weights)
 
     def searcher(self, n_jobs: int | None) -> Searcher:
         """Return a searcher on so many threads."""
@@ -197,7 +222,8 @@ class Map:
 
     def matched(self, X: Any, sample_weight: Any = None) -> Table:
         """Check data against the features."""
-        return as_table(X, sample_weight).matched(self.n_features, self.feature_names)
+        table = as_table(as_source(X, sample_weight, axes=self.feature_axes))
+        return table.matched(self.n_features, self.feature_names)
 
     def table(self, X: Any, sample_weight: Any = None) -> Table:
         """Check data against the features, and prepare them for the metric."""
@@ -213,18 +239,20 @@ class Map:
         require_observed(stats.hits.sum())
         return stats.checked(self.prototypes)
 
-    def moved(self, codebook: Floats, radius: float) -> "Map":
+    def moved(self, codebook: Floats, radius: float, unit_labels: Any = None) -> "Map":
         """Return the map with a codebook that we computed, and so need not check or copy."""
-        points = self.prototypes.metric.points(codebook, otherwise=self.codebook)
+        metric = Metric.of(self.metric, self.n_features, self.feature_weights)
+        points = metric.points(np.ascontiguousarray(codebook), otherwise=self.codebook)
         points.setflags(write=False)
-        changes = {"codebook": frozen(points), "radius": radius, "unit_labels": None}
+        changes = {"codebook": frozen(points), "radius": radius, "unit_labels": unit_labels}
         result = object.__new__(Map)
         result._set(**self._fields() | changes)
         return result
 
     def feature_label(self, feature: int) -> str:
         """Return a feature's name, or else its number in words."""
-        return self.feature_names[feature] if self.feature_names else f"feature {feature}"
+        names = self.feature_names or ()
+        return f"feature {feature}" if is_numbered(names) else names[feature]
 
     def feature_indices(self, features: Iterable[int | str] | None) -> list[int]:
         """Look features up by name or number. None stands for all."""
@@ -237,3 +265,28 @@ class Map:
             else checks.integer(feature, "a feature's number", 0, self.n_features - 1)
             for feature in ([features] if isinstance(features, str | int) else features)
         ]
+
+
+def checked_codebook(values: Any, name: str, names: Any) -> tuple[Floats, Names | None]:
+    """Return prototypes and their features' names. A frame is matched to `names`, or gives them."""
+    table = as_table(by_label(values, None, name, "unit")) if hasattr(values, "columns") else None
+    if is_from(values, "xarray") and values.ndim:
+        table = Table(
+            np.asarray(values).reshape(-1, values.shape[-1]),
+            as_names(values[values.dims[-1]].values),
+        )
+    array = checks.finite_array(values if table is None else table.values, name, gaps=True)
+    if table is not None and np.ndim(values) > 2:
+        array = array.reshape(values.shape)
+    own = table.names if table else None
+    if names is None:
+        return array, own
+    names = checks.labels(names, "feature_names", (0, *array.shape)[-1], "feature")
+    order = order_of(own, names, f"the columns of {name}", "the features")
+    return (array if order is None else frozen(np.ascontiguousarray(array[..., order]))), names
+
+
+def checked_weights(values: Any, names: Names | None, count: int) -> Floats:
+    """Return feature weights in the order of the features."""
+    matched = by_label(values, names, "feature_weights", "feature")
+    return checks.weights(matched, "feature_weights", count, "feature")

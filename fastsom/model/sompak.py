@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.data.intake import as_table
+from fastsom.data.labels import is_numbered
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -20,6 +21,8 @@ from fastsom.runtime.limits import MAX_MAGNITUDE
 _LATTICES = {"hexa": "hex", "rect": "rect"}
 _NEIGHBORHOODS = "bubble", "gaussian"
 _MAX_DIGITS = 12
+#: SOM_PAK reads no longer line.
+_MAX_LINE = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +62,7 @@ def read_data(path: PathLike, *, encoding: str = "utf-8-sig") -> Data:
 def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "utf-8-sig") -> Map:
     """Read a codebook file. It stores no radius, so the map gets this one, or the default."""
     data, (number, header) = _read(path, encoding, is_map=True)
+    header = [field.lower() for field in header]
     sides = [_count(side) for side in header[2:4]]
     if (
         len(header) < 5
@@ -84,7 +88,10 @@ def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "ut
 def write_map(som: Map, path: PathLike) -> None:
     """Write a codebook file, without the radius. A map that it cannot hold is refused."""
     weights, grid = Map.check(som).prototypes.weights, som.grid
-    names, labels = som.feature_names or (), som.unit_labels or [()] * grid.n_units
+    names, labels = (
+        () if is_numbered(som.feature_names) else som.feature_names or (),
+        som.unit_labels or [()] * grid.n_units,
+    )
     words = [*names, *(label for some in labels for label in some)]
     obstacles = {
         "a graph or a 3-D grid": grid.graph or len(grid.shape) > 2,
@@ -102,12 +109,22 @@ def write_map(som: Map, path: PathLike) -> None:
         raise ValueError(f"a SOM_PAK file cannot hold {found[0]}; use fastsom.save")
     rows, columns = (1, *grid.shape)[-2:]
     lattice = "hexa" if grid.lattice == "hex" else "rect"
+    lines = [f"{som.n_features} {lattice} {columns} {rows} {som.neighborhood}".encode()]
+    lines += [f"#n {' '.join(names)}".encode()] * bool(names)
+    for prototype, some in zip(som.codebook, labels, strict=True):
+        lines.append(_line(prototype, some))
+    if max(map(len, lines)) >= _MAX_LINE:
+        raise ValueError(
+            f"a SOM_PAK file cannot hold {som.n_features:,} features: its lines have at most "
+            f"{_MAX_LINE:,} characters; use fastsom.save"
+        )
     with replacing(path) as file:
-        file.write(f"{som.n_features} {lattice} {columns} {rows} {som.neighborhood}\n".encode())
-        if names:
-            file.write(f"#n {' '.join(names)}\n".encode())
-        for prototype, some in zip(som.codebook, labels, strict=True):
-            file.write((" ".join([*map(repr, prototype.tolist()), *some]) + "\n").encode())
+        file.writelines(line + b"\n" for line in lines)
+
+
+def _line(prototype: Floats, labels: Any) -> bytes:
+    values = ("x" if math.isnan(value) else repr(value) for value in prototype.tolist())
+    return " ".join([*values, *labels]).encode()
 
 
 def _count(field: str) -> int:
@@ -125,18 +142,20 @@ def _lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
 def _read(path: PathLike, encoding: str, *, is_map: bool) -> tuple[Data, tuple[int, list[str]]]:
     values, weights, labels = array("d"), array("d"), []
     header: tuple[int, list[str]] | None = None
-    names: tuple[int, list[str]] | None = None
+    comments: list[list[str]] = []
     dim = 0
     for number, line in _lines(path, encoding):
         fields = line.split()
         if line.startswith("#") or not fields:
-            names = (number, fields[1:]) if fields[:1] == ["#n"] else names
+            comments += [fields[1:]] * (fields[:1] == ["#n"])
             continue
         try:
             if header is None:
                 header, dim = (number, fields), _dimension(fields)
                 continue
-            values.extend(_numbers(fields, dim, is_map=is_map))
+            values.extend(_numbers(fields, dim))
+            if is_map and all(map(math.isnan, values[-dim:])):
+                raise ValueError(f"{fields[0]!r} stands for every value of this prototype")
             given = [
                 field.removeprefix("weight=")
                 for field in fields[dim:]
@@ -148,10 +167,10 @@ def _read(path: PathLike, encoding: str, *, is_map: bool) -> tuple[Data, tuple[i
         labels.append(tuple(f for f in fields[dim:] if not f.startswith(("weight=", "fixed="))))
     if header is None or not labels:
         raise ValueError(f"{path} has no rows")
-    if names and len(names[1]) != dim:
-        raise ValueError(f"{path}, line {names[0]}: {len(names[1])} names for {dim} features")
     sample_weight = None if np.isnan(weights).all() else np.nan_to_num(np.array(weights), nan=1)
-    feature_names = tuple(names[1]) if names else None
+    feature_names = next(
+        (tuple(words) for words in comments if len(words) == dim), None
+    )  # else prose
     return Data(
         np.array(values).reshape(-1, dim), tuple(labels), sample_weight, feature_names
     ), header
@@ -167,12 +186,12 @@ def _dimension(header: list[str]) -> int:
     return _count(header[0])
 
 
-def _numbers(fields: list[str], dim: int, *, is_map: bool) -> Iterator[float]:
+def _numbers(fields: list[str], dim: int) -> Iterator[float]:
     if len(fields) < dim:
         raise ValueError(f"{len(fields)} fields, but the header gives {dim} features")
     for field in fields[:dim]:
         value = math.nan if field == "x" else _number(field)
-        if abs(value) > MAX_MAGNITUDE or (is_map and math.isnan(value)):
+        if abs(value) > MAX_MAGNITUDE:
             raise ValueError(f"{field!r} is not allowed here")
         yield value
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsom.analysis.selection import History, Sweep
 from fastsom.data import checks
+from fastsom.data.labels import order_of
 from fastsom.decomposition import Decomposition
 from fastsom.plot import canvas
 from fastsom.runtime.arrays import Floats
@@ -62,7 +63,14 @@ def compare(
         first.som.feature_indices(features),
         checks.labels(labels, "labels", 2, "map"),
     )
-    series += [(first.per_unit_feature[:, f], second.per_unit_feature[:, f]) for f in chosen]
+    order = order_of(
+        second.som.feature_names,
+        first.som.feature_names,
+        "the second map's features",
+        "the first's",
+    )
+    theirs = second.per_unit_feature[:, slice(None) if order is None else order]
+    series += [(first.per_unit_feature[:, f], theirs[:, f]) for f in chosen]
     titles = [
         *canvas.TITLES,
         *(f"Distortion in {first.som.feature_label(f)}" for f in chosen),

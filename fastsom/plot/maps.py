@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from fastsom import quality
 from fastsom.data import checks
+from fastsom.data.cells import NO_LEVEL, classes
+from fastsom.data.labels import by_label
 from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
@@ -40,8 +41,7 @@ def units(
     ``norm``.
     """
     grid = som.grid if isinstance(som, Map) else Grid.of(som)
-    array = checks.real_array(values, "values").astype(np.float64)
-    array[np.ma.getmask(values)] = np.nan
+    array = checks.real_array(by_label(values, None, "values", "unit"), "values").astype(np.float64)
     flat = _per_unit(grid, array, "values")
     axes: Axes = canvas.panel(ax, panel_size(grid, 4))
     cells = draw_cells(axes, grid, flat, cmap, **style)
@@ -65,21 +65,19 @@ def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clust
 
     A unit whose label is missing is grey.
     """
-    given = _per_unit(som.grid, np.asarray(labels, object), "labels")
-    has_label = [isinstance(each, str | Real | np.bool_) and each == each for each in given]
-    numbers = {name: code for code, name in enumerate(dict.fromkeys(given[has_label]))}
-    names, codes = list(numbers), np.full(len(given), np.nan)
-    codes[has_label] = [numbers[name] for name in given[has_label]]
+    given: Array = np.ma.asarray(by_label(labels, None, "labels", "unit"), object)
+    names, numbers = classes(_per_unit(som.grid, given, "labels"))
+    codes = np.where(numbers == NO_LEVEL, np.nan, numbers)
     if len(names) > MAX_COMPONENTS:
         raise ValueError(f"cannot tell {len(names)} labels apart; use plot.units for a quantity")
     axes: Axes = canvas.panel(ax, panel_size(som.grid, 4))
-    # Groups are numbered along the rows. Steps of the golden ratio keep neighbours' colours apart.
+    # Steps of the golden ratio keep neighbours' colours apart.
     draw_cells(axes, som.grid, codes * 0.618 % 1, "viridis", vmin=0, vmax=1)
     places, box = centers(som.grid), {"boxstyle": "round", "facecolor": "white", "linewidth": 0}
-    for code, name in enumerate(names):
+    for code in dict.fromkeys(numbers[numbers != NO_LEVEL]):
         own = places[codes == code]
         x, y = own[((own - own.mean(axis=0)) ** 2).sum(axis=1).argmin()]
-        axes.text(x, y, str(name), ha="center", va="center", bbox=box, **canvas.PLAIN_TEXT)
+        axes.text(x, y, str(names[code]), ha="center", va="center", bbox=box, **canvas.PLAIN_TEXT)
     axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
     return axes
 

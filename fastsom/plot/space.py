@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.labels import by_label
 from fastsom.decomposition import Distortion
 from fastsom.model import Map
 from fastsom.plot import canvas
@@ -46,7 +47,11 @@ def mesh(
     table = None if X is None else Map.check(som).table(X)
     rows = None if table is None else table.take(spread_indices(table.n_rows, _MAX_POINTS))
     if sizes is not None:
-        sizes = sizes.per_unit if isinstance(sizes, Distortion) else sizes
+        sizes = (
+            sizes.per_unit
+            if isinstance(sizes, Distortion)
+            else by_label(sizes, None, "sizes", "unit")
+        )
         areas = np.nan_to_num(checks.real_array(sizes, "sizes").astype(np.float64).ravel())
         if len(areas) != n_units or areas.min() < 0:
             raise ValueError(f"sizes needs one value per unit, {n_units} in all, and none negative")

@@ -68,7 +68,9 @@ def topographic_product(
         return np.asarray((gaps[:, 1:].cumsum(axis=1) / (2 * units[1:])).sum(axis=1))
 
     rows = pairwise.draw(len(units), sample_size, seed)
-    total = pairwise.sum_over_rows(per_unit, som.codebook, rows, metric, thread_count(n_jobs))
+    total = pairwise.sum_over_rows(
+        per_unit, som.prototypes.points, rows, metric, thread_count(n_jobs)
+    )
     return total / (len(rows) * max(len(units) - 1, 1))
 
 

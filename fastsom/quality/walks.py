@@ -14,7 +14,7 @@ def edge_lengths(som: Map, threads: int) -> Floats:
     """Return the distance between the prototypes at the ends of each of the grid's edges."""
     metric, edges = som.prototypes.metric, som.grid.edges
     out, factors = np.empty(len(edges)), padded(metric.factors, (CHUNK,))
-    arguments = edges, som.codebook, metric.code, factors, out
+    arguments = edges, som.prototypes.codebook, metric.code, factors, out
     pool.run_ranges(measure_edges, len(out), 30 + som.n_features, threads, *arguments)
     return metric.finish(out)
 

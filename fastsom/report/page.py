@@ -60,7 +60,7 @@ def write(assessed: Assessment, findings: list[Finding] | None, path: PathLike, 
         for (name, term), share, relative in zip(d.terms.items(), d.shares, d.relative, strict=True)
     ]
     found = [(finding.kind, f"{finding.severity:.2f}", finding.message) for finding in findings]
-    spread = som.codebook.var(axis=0) * som.prototypes.weights
+    spread = som.prototypes.codebook.var(axis=0) * som.prototypes.weights
     planes = np.sort(np.argsort(-spread, kind="stable")[:_MAX_PLANES]).tolist()
 
     def picture(alt: str, side: float, columns: int, rows: int, draw: Any, *arguments: Any) -> str:

@@ -3,22 +3,25 @@
 Numba's ``cache=True`` does not serve. It misses a change to a callee in another file. It ignores a
 warm cache that is read-only, as in a container. And it numbers its files in an index, so processes
 that compile different signatures at once can leave one's code under the other's name.
+
+This rests on names that Numba keeps private. Where one of them fails, the kernel is compiled anew.
 """
 
 import contextlib
 import functools
 import hashlib
+import importlib
+import os
 import pickle
 import sys
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, serialize
-from numba.misc.appdirs import user_cache_dir
 
 from fastsom.runtime.atomic import replacing
 
+_CHECKSUM_BYTES = 32
 _numba: Any = numba
 _PACKAGE = Path(__file__).parent.parent
 
@@ -40,15 +43,31 @@ def _folders() -> list[Path]:
     """List where to look. The first that can be written takes new files."""
     if _numba.config.CACHE_DIR:
         return [Path(_numba.config.CACHE_DIR, "fastsom").absolute()]
-    home = Path(user_cache_dir("fastsom", appauthor=False))  # type: ignore[no-untyped-call]
-    return [_PACKAGE / "kernels" / "__pycache__", *[home] * home.is_absolute()]
+    folders = [_PACKAGE / "kernels" / "__pycache__"]
+    with contextlib.suppress(ImportError, AttributeError):
+        home = Path(_private("misc.appdirs").user_cache_dir("fastsom", appauthor=False))
+        folders += [home] * home.is_absolute()
+    return folders
 
 
-class DiskCache(caching.NullCache):
+def _is_readable(path: Path) -> bool:
+    return os.access(path, os.R_OK)
+
+
+def _private(module: str) -> Any:
+    return importlib.import_module(f"numba.{module}")
+
+
+class DiskCache:
     """The cache of one kernel, as Numba's dispatcher calls it."""
+
+    cache_path = None
 
     def __init__(self, name: str) -> None:
         self._name = name
+
+    def flush(self) -> None:
+        """Keep the files: their names tell whether they still apply."""
 
     def _paths(self, signature: Any, codegen: Any) -> list[Path]:
         key = repr((_FINGERPRINT, codegen.magic_tuple(), [str(each) for each in signature]))
@@ -56,20 +75,24 @@ class DiskCache(caching.NullCache):
         return [folder / name for folder in _folders()]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Return the compiled kernel, or None."""
-        target_context.refresh()
-        for path in self._paths(sig, target_context.codegen()):
-            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-                rebuild: Any = compiler.CompileResult._rebuild
-                return rebuild(target_context, *pickle.loads(path.read_bytes()))
+        """Return the compiled kernel, or None. Damaged machine code would crash the process."""
+        with contextlib.suppress(Exception):
+            target_context.refresh()
+            for path in filter(_is_readable, self._paths(sig, target_context.codegen())):
+                stored = path.read_bytes()
+                checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if checksum == hashlib.sha256(content).digest():
+                    rebuild = _private("core.compiler").CompileResult._rebuild
+                    return rebuild(target_context, *pickle.loads(content))
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         """Store a compiled kernel."""
-        content = serialize.dumps(cres._reduce())  # type: ignore[no-untyped-call]
-        for path in self._paths(sig, cres.codegen):
-            with contextlib.suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(path) as file:
-                    file.write(content)
-                return
+        with contextlib.suppress(Exception):
+            content = _private("core.serialize").dumps(cres._reduce())
+            for path in self._paths(sig, cres.codegen):
+                with contextlib.suppress(OSError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with replacing(path) as file:
+                        file.write(hashlib.sha256(content).digest() + content)
+                    return

@@ -34,7 +34,7 @@ class DirectSearch:
     """Finds the nearest units by measuring all of them."""
 
     def __init__(self, prototypes: Prototypes) -> None:
-        self._points = Points(prototypes.codebook, prototypes.metric)
+        self._points = Points(prototypes.points, prototypes.metric)
         self._counted = prototypes.weights > 0
 
     def __call__(

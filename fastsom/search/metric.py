@@ -25,6 +25,8 @@ class Metric:
     is_quadratic: ClassVar[bool] = True
     #: Whether no path is shorter than the straight line.
     is_triangular: ClassVar[bool] = True
+    #: A distance grows with this power of the number of features.
+    growth: ClassVar[float] = 0.5
 
     @staticmethod
     def of(name: str, n_features: int, weights: Floats | None) -> "Metric":
@@ -55,17 +57,23 @@ class Metric:
         """Bring one point for each row back to that row's own scale."""
         return points
 
+    def completed(self, distances: Floats, rows: Array, points: Floats) -> Floats:
+        """Estimate the distances from rows to one point each, had the rows no gaps."""
+        counted = self.weights > 0
+        observed = np.maximum((~np.isnan(rows)) @ counted.astype(float), 1)
+        return np.asarray(distances * (counted.sum() / observed) ** self.growth)
+
 
 class Manhattan(Metric):
     """The sum of the absolute differences."""
 
-    code, is_quadratic = kernels.MANHATTAN, False
+    code, is_quadratic, growth = kernels.MANHATTAN, False, 1
 
 
 class Chebyshev(Metric):
     """The largest absolute difference."""
 
-    code, is_quadratic = kernels.CHEBYSHEV, False
+    code, is_quadratic, growth = kernels.CHEBYSHEV, False, 0
 
 
 class Cosine(Metric):
@@ -93,13 +101,20 @@ class Cosine(Metric):
         """Scale the prototypes to length 1. One of length 1 stays as it is."""
         scaled = np.empty(codebook.shape)
         self._scale(codebook, scaled)
-        return np.where(np.isnan(scaled), otherwise, scaled)
+        return np.where(np.isnan(scaled) & ~np.isnan(codebook), otherwise, scaled)
 
     def restored(self, points: Floats, rows: Array) -> Floats:
         """Give each point the length of its row, over the features that the row has."""
         weights = self.weights * ~np.isnan(rows)
         own, theirs = (np.nansum(weights * each * each, axis=1) for each in (rows, points))
         return np.asarray(points * np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None])
+
+    def completed(self, distances: Floats, rows: Array, points: Floats) -> Floats:
+        """Take the cosine over the features that a row has."""
+        gaps = np.isnan(rows)
+        seen = self.points(np.where(gaps, np.nan, points), otherwise=0)
+        own = 1 - np.nansum(rows * seen * self.weights, axis=1)
+        return np.where(gaps.any(axis=1) & ~np.isnan(distances), own, distances)
 
 
 METRICS = {"euclidean": Metric, "cosine": Cosine, "manhattan": Manhattan, "chebyshev": Chebyshev}

@@ -6,7 +6,7 @@ attempt would cost a small part of the dense search. The choice never changes a 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,9 +65,9 @@ class Planner:
 
     def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
         # A copy without planners, so that no cycle delays the release of their memory.
-        self.prototypes, self.k = Prototypes(prototypes.codebook, prototypes.metric), k
+        self.prototypes, self.k = replace(prototypes, planners={}), k
         self.n_features = prototypes.codebook.shape[1]
-        if prototypes.metric.is_quadratic:
+        if prototypes.can_be_screened:
             self.framed = frame_codebook(prototypes, threads)
 
     @staticmethod
@@ -112,7 +112,7 @@ class Planner:
 
     def plan(self, table: Table, threads: int) -> Plan:
         """Return the plan that promises to be fastest on this table."""
-        if not self.prototypes.metric.is_quadratic:
+        if not self.prototypes.can_be_screened:
             return self.direct
         budget = _BUDGET * table.n_rows * self.dense_cost / threads
         if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.runtime.arrays import Floats, frozen, restored
+from fastsom.runtime.arrays import Array, Floats, frozen, restored
 from fastsom.search.metric import Metric
 
 
@@ -13,13 +13,29 @@ from fastsom.search.metric import Metric
 class Prototypes:
     """The part of a map that knows nothing of its grid."""
 
-    codebook: Floats
-    metric: Metric
+    codebook: Floats  #: without NaN
+    metric: Metric  #: in which a feature that no unit knows has no weight
+    holes: Array | None = None  #: the values that only some units lack
     #: By k, what searches for the k nearest have prepared. No thread count is part of it.
     planners: dict[int, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.codebook, self.metric)
+        return _unpickled, (self.codebook, self.metric, self.holes)
+
+    @classmethod
+    def of(cls, codebook: Floats, metric: str, weights: Floats | None) -> "Prototypes":
+        """Take a map's codebook, in which NaN is an unknown value that counts in no distance."""
+        n_features = codebook.shape[1]
+        if not np.isnan(codebook.min()):
+            return cls(codebook, Metric.of(metric, n_features, weights))
+        gaps = np.isnan(codebook)
+        counts = len(gaps) - gaps.sum(axis=0)
+        filled = np.where(gaps, np.nansum(codebook, axis=0) / np.maximum(counts, 1), codebook)
+        weights = (counts > 0) * (1.0 if weights is None else weights)
+        holes = gaps & (weights > 0)
+        return cls(
+            frozen(filled), Metric.of(metric, n_features, weights), holes if holes.any() else None
+        )
 
     @classmethod
     def blank(cls, n_units: int, n_features: int, weights: Floats | None = None) -> "Prototypes":
@@ -32,6 +48,16 @@ class Prototypes:
         """What each feature counts."""
         return self.metric.weights
 
+    @property
+    def points(self) -> Floats:
+        """The codebook, with NaN in its holes."""
+        return self.codebook if self.holes is None else np.where(self.holes, np.nan, self.codebook)
+
+    @property
+    def can_be_screened(self) -> bool:
+        """Whether every distance is a sum of squares over the same features."""
+        return self.metric.is_quadratic and self.holes is None
+
     def same_as(self, other: "Prototypes") -> bool:
         """Tell whether both give every sample the same winner."""
         return self is other or (
@@ -41,7 +67,6 @@ class Prototypes:
         )
 
 
-def _unpickled(codebook: Floats, metric: Metric) -> Prototypes:
-    return Prototypes(
-        restored(codebook), type(metric)(restored(metric.weights), metric.is_weighted)
-    )
+def _unpickled(codebook: Floats, metric: Metric, holes: Array | None) -> Prototypes:
+    metric = type(metric)(restored(metric.weights), metric.is_weighted)
+    return Prototypes(restored(codebook), metric, holes)

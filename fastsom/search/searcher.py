@@ -16,7 +16,7 @@ from fastsom.search.planner import Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE, _VALUES_AT_ONCE = 512, 2**16
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Searcher:
                 partial(self._nearest, k, measure), self.threads, *like
             )
             return Nearest(units, distances, has_gaps=True)
-        if table.is_sparse and self.prototypes.metric.is_quadratic:
+        if table.is_sparse and self.prototypes.can_be_screened:
             return sparse.nearest(self.prototypes, k, table, self.threads, measure=measure)
         planner = Planner.of(self.prototypes, k, self.threads)
         return dense.nearest(planner, table, self.threads, measure=measure)
@@ -85,7 +85,7 @@ class Searcher:
 
     def _distances(self, piece: Table, threads: int) -> list[Floats]:
         unobserved = self.on(threads).winners(piece) == NO_UNIT  # this also checks the values
-        codebook, metric = self.prototypes.codebook, self.prototypes.metric
+        codebook, metric = self.prototypes.points, self.prototypes.metric
         points, out = Points(codebook, metric), np.empty((piece.n_rows, len(codebook)))
 
         def task(rows: slice) -> None:
@@ -95,6 +95,22 @@ class Searcher:
         pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
         out[unobserved] = np.nan
         return [out]
+
+    def outlier_scores(self, table: Table) -> Any:
+        """Return each row's distance to its winner, as it would be had the row no gaps."""
+        return table.per_row(self._outlier_scores, self.threads, np.empty((0, 1)))[0][:, 0]
+
+    def _outlier_scores(self, piece: Table, threads: int) -> list[Floats]:
+        return [self.completed(piece, self.on(threads).nearest(piece))[:, None]]
+
+    def completed(self, piece: Table, found: Nearest) -> Floats:
+        """Make the distances of rows in memory to their winners compare, whatever their gaps."""
+        scores, step = found.distances[:, 0].copy(), _VALUES_AT_ONCE // piece.n_features + 1
+        for start in range(0, piece.n_rows * found.has_gaps, step):
+            rows = slice(start, start + step)
+            points = at_winners(self.prototypes.codebook, found.units[rows, 0])
+            scores[rows] = self.prototypes.metric.completed(scores[rows], piece.read(rows), points)
+        return scores
 
     def looked_up(self, table: Table, per_unit: Array, blank: float = np.nan) -> Any:
         """Return the row of `per_unit` for each sample's winner, or `blank` if it has none."""

@@ -83,10 +83,18 @@ class VoronoiStats:
 
         Unlike `scatter`, it includes the feature weights.
         """
+        weights = self.prototypes.weights
+        return np.where(weights > 0, self._merged().scatter[0], 0) * weights
+
+    @property
+    def mean(self) -> Floats:
+        """The mean of all samples. NaN for a feature that none has."""
+        return np.asarray(self._merged().centroids[0])
+
+    def _merged(self) -> "VoronoiStats":
         whole = np.zeros((1, *self.moments.shape[1:]))
         voronoi.merge_units(whole, self.moments)
-        weights = self.prototypes.weights
-        return np.where(weights > 0, whole[0, voronoi.SCATTER, : len(weights)], 0) * weights
+        return VoronoiStats(self.hits.sum(keepdims=True), whole, self.prototypes, self.has_gaps)
 
     @property
     def squared_error(self) -> float:

@@ -1,12 +1,12 @@
 """The batch map (Eq. 3)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.intake import as_table
+from fastsom.data.intake import as_source, as_table
 from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
@@ -20,7 +20,7 @@ from fastsom.runtime.atomic import PathLike
 from fastsom.search.stats import VoronoiStats
 from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, Settings
+from fastsom.training.start import Init, Settings, revived
 
 DEFAULT_EPOCHS = 20
 
@@ -38,6 +38,7 @@ def train(
     sample_weight: ArrayLike | None = None,
     feature_weights: ArrayLike | str | None = None,
     feature_names: Iterable[str] | None = None,
+    sample_dims: str | Sequence[str] | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -101,14 +102,22 @@ def train(
     if request.listed is not None and len(request.listed) != epochs:
         raise ValueError(f"radius has {len(request.listed)} values, but epochs is {epochs}")
     settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
-    run = Run(as_table(X, sample_weight), settings, n_jobs, callback, checkpoint)
+    run = Run(
+        as_table(as_source(X, sample_weight, sample_dims, getattr(init, "feature_axes", None))),
+        settings,
+        n_jobs,
+        callback,
+        checkpoint,
+    )
 
     radii = request.listed
     if radii is None:
         radii = request.decay(run.som, epochs, np.arange(epochs, dtype=np.float64))
     run.som = run.som.moved(run.som.codebook, request.final_for(run.som))
     for epoch in run.epochs(epochs, request.facts(run.som) | {"algorithm": "batch"}, progress):
-        run.finish_epoch(_epoch(run.som, run.survey.table, radii[epoch], run.threads))
+        run.finish_epoch(
+            _epoch(revived(run.som, run.survey), run.survey.table, radii[epoch], run.threads)
+        )
     return run.som
 
 
@@ -159,4 +168,6 @@ def batch_step(
     pool.run_ranges(
         divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook
     )
+    if np.isnan(codebook.min()):  # a feature's first values go to all units that lack it
+        codebook = np.where(np.isnan(codebook), stats.mean, codebook)
     return som.moved(codebook, radius)

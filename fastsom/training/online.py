@@ -60,7 +60,8 @@ def train_online(
         `learning_rate`, has one value per step or one per epoch. Without `epochs`, it is read per
         step if its length is a multiple of the number of samples.
     sample_weight : array-like of shape (n_samples,), optional
-        Weight w turns a learning rate a into ``1 - (1 - a)**w``.
+        Only their ratios matter. A row of w times the mean positive weight turns a learning rate a
+        into ``1 - (1 - a)**w``.
 
     Examples
     --------
@@ -75,6 +76,8 @@ def train_online(
             "use fastsom.train, or pass np.asarray(X) if that fits in memory"
         )
     n_rows, weights = table.n_rows, table.weights_of(slice(0, table.n_rows))
+    if weights is not None:
+        weights = weights / weights[weights > 0].mean()
     lists = {"radius": request.listed, "learning_rate": rates if rates.ndim else None}
     epochs = _count_epochs(epochs, n_rows, {k: len(v) for k, v in lists.items() if v is not None})
     settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
@@ -99,7 +102,7 @@ def train_online(
 
     facts = {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
     left = run.epochs(epochs, request.facts(start) | facts, progress)
-    stepper = Stepper(run.som, run.survey.mean, run.threads)  # the mean's pass checks the values
+    stepper = Stepper(run.som, run.survey.means, run.threads)  # their pass checks the values
     orders = (run.rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
     for epoch, order in zip(left, itertools.islice(orders, run.done, None), strict=False):
         for first in range(0, n_rows, stepper.steps_at_once):

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.labels import order_of
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
-from fastsom.runtime.arrays import Floats, round_up
+from fastsom.model.map import checked_codebook, checked_weights
+from fastsom.runtime.arrays import Floats, frozen, round_up
 from fastsom.runtime.limits import require_memory
 from fastsom.search.metric import METRICS, Metric
 from fastsom.training.survey import Survey
@@ -35,7 +37,7 @@ class Settings:
     init: Init
     neighborhood: str | None
     metric: str | None
-    feature_weights: ArrayLike | str | None
+    feature_weights: Any
     feature_names: Iterable[str] | None
     seed: int | None
 
@@ -45,11 +47,22 @@ def starting_map(
 ) -> tuple[Map, Survey]:
     """Return the map to train, at its default or inherited radius, and the data matched to it."""
     init, radius = settings.init, None
+    weights, names = settings.feature_weights, table.names
+    if settings.feature_names is not None:
+        names = checks.labels(settings.feature_names, "feature_names", table.n_features, "feature")
+    # Names that X has too say in which order to take its columns. Any others rename them.
+    is_reordering = set(names or ()) == set(table.names or ())
+    table = table.matched(table.n_features, names) if is_reordering else table.named(names)
+    if weights is not None and not isinstance(weights, str):
+        weights = checked_weights(weights, names, table.n_features)
+    axes = getattr(table.origin, "axes", None)
     if isinstance(init, Map):
-        table = init.matched(table)
-        settings = _inherit(settings, init)
-        radius, init = init.radius, init.codebook
-    names = _given(settings.feature_names, table.names)
+        order = order_of(names, init.feature_names, "the columns of X", "the map's features")
+        if order is not None and isinstance(weights, np.ndarray):
+            weights = frozen(weights[order])
+        table, settings = init.matched(table), _inherit(settings, init)
+        names, weights = init.feature_names or names, _given(weights, init.feature_weights)
+        radius, axes, init = init.radius, init.feature_axes or axes, init.codebook
     neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
     metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
     if isinstance(init, str):
@@ -57,12 +70,10 @@ def starting_map(
     grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), table)
 
     survey = Survey(table, None, threads)
-    weights = settings.feature_weights
     if isinstance(weights, str):
         checks.option(weights, "feature_weights", ("standardize",))
         survey = survey.standardized()
     elif weights is not None:
-        weights = checks.weights(weights, "feature_weights", table.n_features, "feature")
         survey = replace(survey, feature_weights=weights)
     measure = Metric.of(metric, table.n_features, survey.feature_weights)
     if (prepared := measure.rows(table)) is not table:
@@ -73,7 +84,10 @@ def starting_map(
         codebook = _pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
         codebook = measure.points(codebook, otherwise=1)  # the mean of directions may be zero
     else:
-        codebook = checks.finite_array(init, "init")
+        codebook, own_names = checked_codebook(
+            init, "init", names if hasattr(init, "columns") else None
+        )
+        names = names or own_names
         if grid is None and codebook.ndim < 3:
             raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
         if codebook.shape[-1:] != (table.n_features,):
@@ -81,7 +95,23 @@ def starting_map(
                 f"X has {table.n_features} features, but init has shape {codebook.shape}"
             )
         grid = grid or Grid(codebook.shape[:-1])
-    return Map(codebook, grid, radius, neighborhood, metric, survey.feature_weights, names), survey
+    weights = survey.feature_weights
+    return Map(codebook, grid, radius, neighborhood, metric, weights, names, None, axes), survey
+
+
+def is_collapsed(som: Map) -> bool:
+    """Tell whether all prototypes are one point, up to rounding."""
+    codebook = som.prototypes.codebook
+    rounding = 1e-13 * np.abs(codebook[0])
+    is_like_first = (np.abs(codebook[-1] - codebook[0]) <= rounding).all()
+    return len(codebook) > 1 and bool(
+        is_like_first and (np.ptp(codebook, axis=0) <= rounding).all()
+    )
+
+
+def revived(som: Map, survey: Survey) -> Map:
+    """Spread a collapsed map out again. One unit would win all rows, and nothing part the units."""
+    return som.moved(_pca_codebook(survey, som.grid), som.radius) if is_collapsed(som) else som
 
 
 def _given(value: Any, otherwise: Any) -> Any:
@@ -94,14 +124,9 @@ def _inherit(settings: Settings, som: Map) -> Settings:
         grid = som.grid  # a bare shape says nothing of the lattice or the topology
     if Grid.of(grid).shape != som.grid.shape:
         raise ValueError(f"init is a map of shape {som.grid.shape}, not {Grid.of(grid).shape}")
-    return Settings(
-        grid,
-        som,
-        _given(settings.neighborhood, som.neighborhood),
-        _given(settings.metric, som.metric),
-        _given(settings.feature_weights, som.feature_weights),
-        _given(settings.feature_names, som.feature_names),
-        settings.seed,
+    neighborhood = _given(settings.neighborhood, som.neighborhood)
+    return replace(
+        settings, grid=grid, neighborhood=neighborhood, metric=_given(settings.metric, som.metric)
     )
 
 
@@ -132,7 +157,7 @@ def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
         longest_first = np.argsort([-side for side in grid.shape], kind="stable")
         coordinates = np.column_stack([mesh[axis].ravel() for axis in longest_first])
     axes = survey.axes[0][: coordinates.shape[1]]
-    return np.asarray(survey.mean + np.einsum("ua,af->uf", coordinates, axes))
+    return np.asarray(survey.means + np.einsum("ua,af->uf", coordinates, axes))
 
 
 def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
@@ -144,4 +169,4 @@ def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
     chances = weights / weights.sum()
     too_few = bool(np.count_nonzero(chances) < n_units)
     drawn = survey.table.take(rng.choice(rows, n_units, replace=too_few, p=chances))
-    return np.where(np.isnan(drawn), survey.mean, drawn)
+    return np.where(np.isnan(drawn), survey.means, drawn)

@@ -9,6 +9,7 @@ from fastsom.kernels.tile import PANEL, multiply_panels
 from fastsom.model import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, aligned, padded, round_up
+from fastsom.search.metric import Metric
 
 # Blocks cost two products per step, as single steps do, but run from registers and on all threads.
 # That repays their bookkeeping from this many features, and this many values in the codebook.
@@ -19,16 +20,22 @@ _VALUES_AT_ONCE = 2**19
 
 
 class Stepper:
-    """Takes online steps from a map's codebook. `center` is a point amid the data."""
+    """Takes online steps from a map's codebook. The data's `means` are NaN where unobserved."""
 
-    def __init__(self, som: Map, center: Floats, threads: int) -> None:
+    def __init__(self, som: Map, means: Floats, threads: int) -> None:
+        codebook, center = (
+            np.where(np.isnan(som.codebook), means, som.codebook),
+            np.nan_to_num(means),
+        )
+        self._is_unknown = np.isnan(codebook[0])
+        metric = Metric.of(som.metric, som.n_features, som.feature_weights)
         self._n_units, n_features = som.codebook.shape
-        by_strip = padded(som.codebook, (STRIP, 1)).reshape(-1, STRIP, n_features)
+        by_strip = padded(np.nan_to_num(codebook), (STRIP, 1)).reshape(-1, STRIP, n_features)
         self._strips = padded(by_strip.transpose(0, 2, 1), (1, 1, 1))
         n_lanes = len(by_strip) * STRIP
         self._padding = np.where(np.arange(n_lanes) < self._n_units, 0, np.inf)
         self._pull = np.zeros(n_lanes)
-        self._metric, self._factors = som.prototypes.metric.code, som.prototypes.metric.factors
+        self._metric, self._factors = metric.code, metric.factors
         self._ruler, self._threads = ruler(som.grid, som.neighborhood), threads
 
         #: The most steps for one call of `take`, so that Ctrl-C is answered soon.
@@ -45,7 +52,7 @@ class Stepper:
     def codebook(self) -> Floats:
         """A copy of the codebook as it stands."""
         by_unit = self._strips.transpose(0, 2, 1).reshape(len(self._pull), -1)
-        return by_unit[: self._n_units].copy()
+        return np.where(self._is_unknown, np.nan, by_unit[: self._n_units])
 
     def take(self, steps: Steps) -> None:
         """Take the steps."""

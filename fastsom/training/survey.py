@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fastsom.data.checks import varies_beyond_rounding
+from fastsom.data.digest import digest
 from fastsom.data.table import Table, require_observed
 from fastsom.runtime.arrays import Floats, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
@@ -36,14 +38,19 @@ class Survey:
         return stats
 
     @lazy
+    def means(self) -> Floats:
+        """The mean of each feature; NaN for one that is never observed."""
+        return self._stats.centroids.ravel()
+
+    @lazy
     def mean(self) -> Floats:
         """The mean of each feature; 0 for one that is never observed."""
-        return np.nan_to_num(self._stats.centroids.ravel())
+        return np.nan_to_num(self.means)
 
     def standardized(self) -> "Survey":
         """Return the survey under weights of 1 / variance, and 0 for a constant feature."""
         counts, scatter = self._stats.counts[0], self._stats.scatter[0]
-        varies = scatter > 0
+        varies = varies_beyond_rounding(self.profile[2], self.mean, self.table.dtype)
         if not varies.any():
             return self  # all rows are equal, and so are all weightings
         if (counts[varies] / MAX_MAGNITUDE > scatter[varies]).any():
@@ -65,6 +72,11 @@ class Survey:
         """Each feature's summed weight, mean and standard deviation, which tell data sets apart."""
         counts, scatter = self._stats.counts[0], self._stats.scatter[0]
         return np.array([counts, self.mean, np.sqrt(scatter / np.where(counts > 0, counts, 1))])
+
+    @lazy
+    def digest(self) -> str:
+        """A hash of the rows with their weights."""
+        return f"{self.table.fold(digest, self.threads) % 2**64:016x}"
 
     @lazy
     def axes(self) -> tuple[Floats, Floats]:

@@ -85,3 +85,13 @@ def test_the_docs_recipe_keeps_minisoms_units_and_neighbors(topology, shape):
     places = convert(np.dstack(theirs.get_euclidean_coordinates())).reshape(-1, 2)
     apart = np.linalg.norm(places[:, None] - places, axis=-1)
     assert_array_equal((apart > 0) & (apart < 1.2), som.grid.distances() == 1)
+
+
+def test_weights_without_rows_are_refused():
+    with pytest.raises(ValueError, match="needs X"):
+        fastsom.cluster_units(SOM, 2, sample_weight=[1, 2, 3])
+
+
+def test_labels_move_with_their_prototypes():
+    som = Map([[0], [1], [2]], 3, unit_labels=["a", "b", "c"])
+    assert fastsom.faults.swap(som, 0, 2).unit_labels == (("c",), ("b",), ("a",))

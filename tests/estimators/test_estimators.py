@@ -80,3 +80,35 @@ def test_empty_units_answer_as_their_nearest_neighbors_do(neighborhood):
     options = {"epochs": 0, "init": init, "radius": 0, "neighborhood": neighborhood}
     fitted = SOMRegressor((12,), **options).fit([[0], [11]], [10, 20])
     assert_allclose(fitted.predict([[0], [3], [8], [np.nan]]), [10, 10, 20, 15])
+
+
+def test_partial_fit_learns_from_one_row_at_a_time():
+    estimator = SOM((5, 5))
+    for row in UNIFORM[:600]:
+        estimator.partial_fit([row])
+    whole = quality.quantization_error(SOM((5, 5)).fit(UNIFORM).map_, UNIFORM)
+    assert quality.quantization_error(estimator.map_, UNIFORM) < 1.1 * whole
+
+
+def test_partial_fit_revives_a_dead_map():
+    estimator = SOM((5, 5)).fit(np.ones((200, 2))).partial_fit(UNIFORM)
+    assert quality.explained_variance(estimator.map_, UNIFORM) > 0.8
+
+
+@pytest.mark.parametrize("kind", [SOM, SOMClassifier, SOMRegressor])
+def test_a_failed_refit_changes_nothing(kind):
+    fitted = kind((2, 2)).fit(UNIFORM, UNIFORM[:, 0] > 0.5)
+    before = fitted.predict(UNIFORM)
+    with pytest.raises(ValueError, match="inf"):
+        fitted.fit([[1, 2, np.inf]], [1])
+    assert fitted.n_features_in_ == 2
+    assert_array_equal(fitted.predict(UNIFORM), before)
+
+
+def test_no_random_state_means_numpys_global_one():
+    def codebook(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return SOM((3, 3), init="sample", epochs=0, random_state=None).fit(UNIFORM).map_.codebook
+
+    assert_array_equal(codebook(1), codebook(1))
+    assert (codebook(1) != codebook(2)).any()

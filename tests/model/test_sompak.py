@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import fastsom
 from fastsom import Grid, Map, sompak
 
 
@@ -77,7 +78,6 @@ def test_what_would_read_back_as_another_map_is_refused(file, settings):
         (sompak.read_data, "2\n1 inf\n", "line 2: 'inf'"),
         (sompak.read_data, "1\n1 weight=-1\n", "line 2: a weight"),
         (sompak.read_data, "1 2\n3 4\n", "line 1: the header"),
-        (sompak.read_data, "2\n#n a\n1 2\n", "line 2: 1 names"),
         (sompak.read_data, "# nothing\n", "no rows"),
         (sompak.read_data, b"1\n1 \xe9\n", "encoding"),
         (sompak.read_data, "999999999999\n1\n", "line 2"),
@@ -89,3 +89,21 @@ def test_what_would_read_back_as_another_map_is_refused(file, settings):
 def test_a_malformed_line_is_named(file, read, text, message):
     with pytest.raises(ValueError, match=message):
         read(file(text))
+
+
+def test_what_som_pak_accepts_is_read(file):
+    som = sompak.read_map(file("2 HEXA 2 1 Bubble\n#n is for the names\n1 x\n3 4\n"))
+    assert (som.grid.lattice, som.neighborhood, som.feature_names) == ("hex", "bubble", None)
+    sompak.write_map(som, path := file(""))
+    assert path.read_text() == "2 hexa 2 1 bubble\n1.0 x\n3.0 4.0\n"
+
+
+def test_a_line_too_long_for_som_pak_is_refused(file):
+    with pytest.raises(ValueError, match="50,000 characters"):
+        sompak.write_map(Map(np.random.default_rng(0).normal(size=(1, 2700)), 1), file(""))
+
+
+def test_a_files_weights_count_in_means_and_labels(file):
+    data, som = sompak.read_data(file("1\n0 weight=3\n1\n")), Map([[0]], 1)
+    assert fastsom.unit_means(som, data, [0, 4]) == [1]
+    assert fastsom.label_counts(som, data, ["a", "b"]).counts.tolist() == [[3, 1]]

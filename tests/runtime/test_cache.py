@@ -71,3 +71,23 @@ def test_a_file_that_was_cut_short_is_compiled_again(call, tmp_path):
     (stored,) = tmp_path.glob("fastsom/kernels/__pycache__/*.nbc")
     stored.write_bytes(stored.read_bytes()[:100])
     assert [call(), call()] == [["1", "compiled"], ["1", "loaded"]]
+
+
+def test_zeroed_machine_code_is_compiled_again(call, tmp_path):
+    call()
+    (stored,) = tmp_path.glob("fastsom/kernels/__pycache__/*.nbc")
+    content = stored.read_bytes()
+    stored.write_bytes(content[:400] + bytes(512) + content[912:])
+    assert [call(), call()] == [["1", "compiled"], ["1", "loaded"]]
+
+
+def test_kernels_run_without_numbas_private_names(tmp_path):
+    program = """
+    import sys
+    from numba.core import caching, compiler
+    del caching.NullCache.flush, compiler.CompileResult._reduce, compiler.CompileResult._rebuild
+    sys.modules["numba.misc.appdirs"] = None
+    import numpy as np, fastsom
+    print(fastsom.quality.u_matrix(fastsom.Map([[0], [2]], 2)))
+    """
+    assert run_python(program).strip() == "[2. 2.]"

@@ -105,7 +105,8 @@ def test_a_large_constant_feature_does_not_disturb_the_others():
 )
 def test_degenerate_input_gives_a_finite_codebook(X, shape, init):
     for weights in (None, "standardize"):
-        assert np.isfinite(train(X, shape, 3, init=init, feature_weights=weights).codebook).all()
+        codebook = train(X, shape, 3, init=init, feature_weights=weights).codebook
+        assert (np.isfinite(codebook) == np.isfinite(X).any(axis=0)).all()
 
 
 def test_training_resumes_from_a_file(tmp_path):

@@ -93,3 +93,27 @@ def test_ctrl_c_while_writing_leaves_the_last_checkpoint(path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         fastsom.train(X, (5, 4), 8, checkpoint=path)
     assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
+
+
+def test_tables_with_the_same_moments_are_told_apart(tmp_path):
+    fastsom.train(X, (3, 3), 2, checkpoint=tmp_path / "run")
+    with pytest.raises(ValueError, match="differs in X"):
+        fastsom.train(np.sort(X, axis=0), (3, 3), 2, checkpoint=tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"epochs_done": 99},
+        {"epochs_done": -1},
+        {"epochs_done": 0.5},
+        {"codebook": np.ones((20, 3))},
+    ],
+)
+def test_an_impossible_checkpoint_is_named(path, change):
+    with np.load(path) as stored:
+        arrays = dict(stored) | change
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
+    with pytest.raises(ValueError, match="is damaged"):
+        fastsom.train(X, (5, 4), 8, checkpoint=path)

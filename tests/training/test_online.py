@@ -38,7 +38,9 @@ def test_training_matches_the_reference(case, method):
 def test_steps_are_eq_1(grid, method, data):
     som, X, weights = data.draw(problems(grid))
     radii, rates = np.resize([som.radius, 1.2, 0], len(X)), np.linspace(0.6, 0.1, len(X))
-    repeated = rates if weights is None else 1 - (1 - rates) ** weights
+    repeated = (
+        rates if weights is None else 1 - (1 - rates) ** (weights / weights[weights > 0].mean())
+    )
     found = in_order(som, X, radii, rates, sample_weight=weights)
     assert_allclose(found, naive.online(som, X, radii, repeated), atol=1e-12)
 
@@ -101,3 +103,11 @@ def test_lists_may_have_one_value_per_epoch():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         train_online(**{"X": UNIFORM, "grid": (2, 2), **options})
+
+
+def test_only_the_ratios_of_the_weights_matter():
+    weights = np.random.default_rng(0).random(len(UNIFORM))
+    first, second = (
+        train_online(UNIFORM, (4, 4), 2, sample_weight=w) for w in (weights, weights / 1e3)
+    )
+    assert_allclose(first.codebook, second.codebook)

@@ -108,3 +108,18 @@ def test_a_graph_starts_unfolded():
     X = np.random.default_rng(0).random((2000, 2)) * [3, 2]
     graph = Grid.from_graph(Grid((12, 8), "hex").distances() == 1)
     assert quality.topographic_error(train(X, graph), X) < 0.05
+
+
+def test_a_column_that_is_constant_up_to_rounding_gets_no_weight():
+    X = clusters(300, 3)
+    X[:, 2] = (X[:, 0] + 0.3) - X[:, 0]
+    assert X[:, 2].std() > 0
+    assert train(X, (3, 3), feature_weights="standardize").feature_weights[2] == 0
+
+
+def test_training_never_ends_in_a_dead_map():
+    X = np.random.default_rng(0).random((500, 2))
+    sound = quality.quantization_error(train(X, (4, 3), neighborhood="bubble"), X)
+    dead = Map(np.tile(X.mean(axis=0), (12, 1)), (4, 3), neighborhood="bubble")
+    for som in train(X, (4, 3), neighborhood="bubble", start_radius=4), train(X, init=dead):
+        assert quality.quantization_error(som, X) < 1.1 * sound

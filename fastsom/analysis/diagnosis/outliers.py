@@ -62,7 +62,7 @@ def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> 
         for i in (-excess).argsort()[:_MAX_SUSPECTS]
         if excess[i] > _FAR**2 * usual / 2 > 0
     }
-    centroids = np.where(stats.counts > 0, stats.centroids, som.codebook)[units]
+    centroids = np.where(stats.counts > 0, stats.centroids, som.prototypes.codebook)[units]
     for i, suspect in _lone_units(centroids, sizes, weights, usual, few).items():
         suspects[int(units[i])] = suspect
     if not suspects:
@@ -121,7 +121,7 @@ def _confirm(
     (rows, values, is_drawn), (feature, middle, _) = members, suspect
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
-        middle = quantile(np.append(values[is_drawn], som.codebook[unit, feature]), 0.5)
+        middle = quantile(np.append(values[is_drawn], som.prototypes.codebook[unit, feature]), 0.5)
     squares = (values - middle) ** 2 * som.prototypes.weights[feature]
     is_far = squares > max(_FAR**2 * usual, squares.max(initial=0) / 10)
     count, amount = np.count_nonzero(is_far), float(squares[is_far].sum())

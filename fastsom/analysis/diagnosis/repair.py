@@ -61,7 +61,7 @@ def _among_neighbors(som: Map, unit: int) -> Map:
     starts, units, _ = som.grid.neighbors
     codebook = som.codebook.copy()
     codebook[unit] = codebook[units[starts[unit] : starts[unit + 1]]].mean(axis=0)
-    return som.moved(codebook, som.radius)
+    return som.moved(codebook, som.radius, som.unit_labels)
 
 
 def _retrained(som: Map, table: Any, threads: int) -> Iterator[Map]:

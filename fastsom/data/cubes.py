@@ -1,0 +1,119 @@
+"""An xarray as a table: some of its dimensions span the samples, and the others the features."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsom.data.labels import as_names, is_from
+from fastsom.data.origin import Origin
+from fastsom.data.table import Table
+from fastsom.runtime.arrays import Array, frozen
+from fastsom.runtime.extras import require
+
+
+class Axis(NamedTuple):
+    """A dimension of the features, with its coordinates."""
+
+    name: str
+    labels: Array
+
+
+class CubeOrigin(Origin):
+    """A DataArray, with its `samples` dimensions moved to the front."""
+
+    def __init__(self, given: Any, samples: Sequence[str], features: Sequence[str]) -> None:
+        super().__init__(given, given.indexes.get(samples[0]) if len(samples) == 1 else None)
+        self.samples, self.moved = tuple(samples), given.transpose(*samples, *features)
+        self.axes = tuple(Axis(name, _coordinates(given[name].to_numpy())) for name in features)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return tuple(self.moved.shape[: len(self.samples)])
+
+    def paired(self, values: Any, name: str) -> Any:
+        """Match an xarray by its coordinates, and repeat it along dimensions that it lacks."""
+        if not is_from(values, "xarray"):
+            return super().paired(values, name)
+        rows = self.per_row(np.zeros(math.prod(self._shape), bool))
+        if set(values.dims).isdisjoint(self.samples):
+            raise ValueError(f"{name} has none of the sample dimensions {self.samples}")
+        try:
+            values = values.sel({d: rows[d] for d in values.indexes if d in rows.indexes})
+        except KeyError as error:
+            raise ValueError(f"{name} lacks some of the coordinates of X: {error}") from None
+        data = values.broadcast_like(rows).transpose(*self.samples, ...).data
+        return data.reshape(-1, *data.shape[len(self.samples) :])
+
+    def per_row(self, values: Any, axis: str = "") -> Any:
+        """Lay a result out on the sample dimensions."""
+        coords = {k: c for k, c in self.given.coords.items() if set(c.dims) <= set(self.samples)}
+        dims = (*self.samples, axis) if axis else self.samples
+        return require("xarray").DataArray(
+            values.reshape(self._shape + values.shape[1:]), coords, dims
+        )
+
+    def like(self, values: Any) -> Any:
+        """Return a DataArray with the same dimensions and coordinates."""
+        return self.moved.copy(data=values.reshape(self.moved.shape)).transpose(*self.given.dims)
+
+    def frame(self, columns: Mapping[str, Array]) -> Any:
+        """Return a Dataset on the sample dimensions."""
+        return require("xarray").Dataset({k: self.per_row(each) for k, each in columns.items()})
+
+
+class _Unloaded:
+    """A DataArray that is still in its file, read a run of samples at a time."""
+
+    def __init__(self, cube: Any) -> None:
+        self._cube, self.dtype = cube, cube.dtype
+        self.shape = len(cube), math.prod(cube.shape[1:])
+
+    def __getitem__(self, rows: slice) -> Any:
+        return self._cube[rows].to_numpy().reshape(-1, self.shape[1])
+
+
+def cube_table(
+    X: Any,
+    adapt: Callable[[Any], Table],
+    sample_dims: str | Sequence[str] | None = None,
+    axes: Sequence[Axis] | None = None,
+) -> Table:
+    """Flatten a DataArray, given its sample dimensions or else a map's `axes`."""
+    if hasattr(type(X), "data_vars"):
+        raise TypeError("X is a Dataset; pass one of its variables, or X.to_dataarray()")
+    features = [axis.name for axis in axes or ()]
+    if features and set(features) <= set(X.dims):
+        samples = [dim for dim in X.dims if dim not in features]
+    elif sample_dims is None and (X.ndim != 2 or len(features) > 1):
+        need = (
+            f"the map's dimensions {features}"
+            if features
+            else "sample_dims to say which are samples"
+        )
+        raise ValueError(f"X has the dimensions {X.dims}; it needs {need}")
+    else:
+        given = X.dims[0] if sample_dims is None else sample_dims
+        samples = [given] if isinstance(given, str) else list(given)
+        if not samples or not set(samples) <= set(X.dims):
+            raise ValueError(f"sample_dims must be among X's dimensions {X.dims}, not {samples}")
+        features = [dim for dim in X.dims if dim not in samples]
+    origin = CubeOrigin(X, samples, features)
+    moved, width = origin.moved, math.prod(X.sizes[dim] for dim in features)
+    is_in_file = len(samples) == 1 and not X.chunks and not getattr(X, "_in_memory", True)
+    table = adapt(_Unloaded(moved) if is_in_file else moved.data.reshape(-1, width))
+    return replace(table.named(_names(origin.axes)), origin=origin)
+
+
+def _coordinates(values: Array) -> Array:
+    return frozen(np.array(as_names(values)) if values.dtype == object else values.copy())
+
+
+def _names(axes: Sequence[Axis]) -> tuple[str, ...]:
+    if len(axes) == 1:
+        return as_names(axes[0].labels)
+    parts = [[f"{axis.name}={label!s}" for label in axis.labels] for axis in axes]
+    return tuple(map(", ".join, itertools.product(*parts)))

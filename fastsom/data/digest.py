@@ -1,0 +1,34 @@
+"""Tell one table from another, however either is stored or cut into chunks."""
+
+import numpy as np
+
+from fastsom.data.table import Table
+from fastsom.kernels.digest import digest_rows
+from fastsom.runtime import pool
+from fastsom.runtime.arrays import Array
+
+_VALUES_AT_ONCE = 2**16
+
+
+def digest(piece: Table, threads: int) -> int:
+    """Hash the rows of a piece. The digests of all pieces add up to the table's, modulo 2**64."""
+    weights = _words(np.ones(piece.n_rows) if piece.weights is None else piece.weights)
+    if piece.is_sparse:
+        starts, columns = piece.values.indptr.astype(np.intp), piece.values.indices.astype(np.intp)
+        return int(digest_rows(starts, columns, _words(piece.values.data), weights))
+    step = _VALUES_AT_ONCE // piece.n_features + 1
+    starts = np.arange(step + 1) * piece.n_features
+    columns = np.tile(np.arange(piece.n_features), step)
+
+    def task(first: int) -> int:
+        rows = slice(first, first + step)
+        return int(digest_rows(starts, columns, _words(piece.read(rows)), weights[rows]))
+
+    return sum(pool.run(task, range(0, piece.n_rows, step), threads))
+
+
+def _words(values: Array) -> Array:
+    """Return the bits of the values in float64, with one zero and one NaN."""
+    floats = np.add(values, 0.0, dtype=np.float64).ravel()
+    floats[np.isnan(floats)] = np.nan
+    return floats.view(np.uint64)

@@ -1,0 +1,98 @@
+"""Whatever carries labels is matched by label here, or refused.
+
+The labels 0, 1, 2 and so on are what a library gives to data that have none. They are matched with
+each other, and otherwise stand for positions.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastsom.runtime.arrays import Indices
+
+Names: TypeAlias = tuple[str, ...]
+_LISTED = 12
+
+
+def is_from(value: Any, library: str) -> bool:
+    """Tell whether a value is of a type from some library, without importing that."""
+    return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
+
+
+def as_names(labels: Iterable[object]) -> Names:
+    """Spell labels of any type as text."""
+    return tuple(map(str, labels))
+
+
+def numbered(count: int) -> Names:
+    """Return the labels of things that have none."""
+    return as_names(range(count))
+
+
+def is_numbered(names: Names | None) -> bool:
+    """Tell whether there are no names, beyond the positions."""
+    return not names or (names[0] == "0" and names == numbered(len(names)))
+
+
+def order_of(have: Names | None, want: Names | None, what: str, whose: str) -> Indices | None:
+    """Return where each wanted label is among those at hand, or None to go by position."""
+    if have is None or have == want:
+        return None
+    if want is None:
+        if not is_numbered(have) and set(have) == set(numbered(len(have))):
+            raise ValueError(
+                f"{what} are numbered out of order, and {whose} have no names to match them to; "
+                "sort them, or pass a plain array to go by position"
+            )
+        return None
+    places, wanted = {name: place for place, name in enumerate(have)}, set(want)
+    if wanted.isdisjoint(places) and (is_numbered(have) or is_numbered(want)):
+        return None
+    missing = [name for name in want if name not in places][:_LISTED]
+    unknown = [name for name in have if name not in wanted][:_LISTED]
+    if missing or unknown:
+        raise ValueError(f"{what} are not {whose}: missing {missing}, unknown {unknown}")
+    if not len(places) == len(have) == len(want):
+        raise ValueError(f"{what} cannot be matched to {whose}: a name is repeated")
+    return np.array([places[name] for name in want])
+
+
+def index_of(values: Any) -> Any:
+    """Return the labels of the first axis of a pandas or xarray object, or else None."""
+    if is_from(values, "xarray"):
+        return values.indexes.get(values.dims[0]) if values.ndim else None
+    return getattr(values, "index", None) if is_from(values, "pandas") else None
+
+
+def by_label(values: Any, names: Names | None, name: str, each: str) -> Any:
+    """Put values for each feature or unit in the order of the `names`, or of the numbers."""
+    if isinstance(values, Mapping):
+        have, values = as_names(values), np.array(list(values.values()))
+        names = names or numbered(len(have))
+        if set(names).isdisjoint(have):
+            raise ValueError(f"the keys of {name} name no {each}")
+    elif (index := index_of(values)) is not None:
+        have = as_names(index)
+    else:
+        return values
+    order = order_of(have, names or numbered(len(have)), f"the labels of {name}", f"the {each}s")
+    return values if order is None else getattr(values, "iloc", values)[order]
+
+
+def by_row(values: Any, index: Any, name: str) -> Any:
+    """Put values in the order of the rows that have this pandas index."""
+    own = index_of(values)
+    if index is None or own is None or own.equals(index):
+        return values
+    if own.is_unique and own.nlevels == index.nlevels:
+        order = own.get_indexer(index)
+        if (order >= 0).all():
+            return getattr(values, "iloc", values)[order]
+    if np.array_equal(own, np.arange(len(index))):
+        return values
+    cause = "lacks some of its labels" if own.is_unique else "repeats labels, in another order"
+    raise ValueError(
+        f"{name} cannot be matched to the rows of X: its index {cause}. "
+        f"Reindex it, or pass np.asarray({name}) to go by position"
+    )

@@ -1,0 +1,57 @@
+"""Where a table came from: how its rows are labelled, and how results go back into that form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fastsom.data import checks
+from fastsom.data.labels import by_row
+from fastsom.runtime.arrays import Array
+from fastsom.runtime.extras import require
+
+
+class Origin:
+    """A plain array, or anything else whose rows have at most a pandas `index`."""
+
+    def __init__(self, given: Any = None, index: Any = None) -> None:
+        self.given, self.index = given, index
+
+    def paired(self, values: Any, name: str) -> Any:
+        """Return values that belong to the rows, such as weights or labels, in the rows' order."""
+        checks.fixed_order(values)
+        if self.index is not None and checks.is_dask(values) and hasattr(values, "index"):
+            values = values.compute()
+        return by_row(values, self.index, name)
+
+    def per_row(self, values: Any, axis: str = "") -> Any:
+        """Lay out a result that has a value for each row, or several along an `axis`."""
+        return values
+
+    def like(self, values: Any) -> Any:
+        """Return numbers for each row and column, in the container that was given."""
+        return values
+
+    def frame(self, columns: Mapping[str, Array]) -> Any:
+        """Return a frame of results for each row."""
+        return require("pandas").DataFrame(columns, index=self.index)
+
+
+class TensorOrigin(Origin):
+    """A tensor of PyTorch."""
+
+    def like(self, values: Any) -> Any:
+        """Return a tensor, of the same type if that can hold NaN."""
+        tensor = require("torch").from_numpy(np.asarray(values))
+        return tensor.to(self.given.dtype) if self.given.is_floating_point() else tensor
+
+
+class AnnotatedOrigin(Origin):
+    """An AnnData."""
+
+    def like(self, values: Any) -> Any:
+        """Return a copy with another ``X``."""
+        copy = self.given.to_memory(copy=True)
+        copy.X = None
+        copy.X = values
+        return copy
