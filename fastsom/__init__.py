@@ -14,6 +14,7 @@ from fastsom.analysis.diagnosis.shape import local_shape
 from fastsom.analysis.selection import History, Sweep, radius_sweep
 from fastsom.analysis.units import impute, label_counts, unit_means
 from fastsom.cli.warmup import warmup
+from fastsom.data.columns import Columns
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map, sompak
@@ -34,6 +35,7 @@ sys.modules.update({"fastsom.faults": faults, "fastsom.sompak": sompak})
 __version__ = "0.1.0"
 
 __all__ = [
+    "Columns",
     "Decomposition",
     "Finding",
     "Grid",

@@ -136,7 +136,10 @@ class Decomposition(Distortion):
         return Shares(*(float(amount / whole) if whole else 0.0 for amount in sums))
 
     def to_frame(self, by: str = "unit") -> "pd.DataFrame":
-        """Return the terms as a pandas frame, with a row for each "unit" or each "feature"."""
+        """Return the terms as a pandas frame, with a row for each "unit" or each "feature".
+
+        The levels of a category are summed into one row.
+        """
         pandas = require("pandas")
         view = "per_" + checks.option(by, "by", ("unit", "feature"))
         parts = {**self.terms, "total": self}
@@ -144,8 +147,11 @@ class Decomposition(Distortion):
         if by == "unit":
             frame = pandas.DataFrame({"hits": self.hits, **columns})
         else:
-            names = self.som.feature_names
-            frame = pandas.DataFrame(columns, index=None if is_numbered(names) else names)
+            som = self.som
+            names = None if is_numbered(som.feature_names) else som.column_labels
+            frame = pandas.DataFrame(
+                {k: som.per_column(v) for k, v in columns.items()}, index=names
+            )
         return frame.rename_axis(by)  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -160,7 +166,7 @@ class Decomposition(Distortion):
         for label, part, share in [*rows, ("E_d   distortion", self, sum(self.shares))]:
             line = f"{label:28}{part.total:12.6g}{share:8.1%}"
             if part.total:
-                feature = self.som.feature_label(int(part.per_feature.argmax()))
+                feature = self.som.column_labels[self.som.per_column(part.per_feature).argmax()]
                 line += f"{part.per_unit.argmax():12}  {feature}"
             lines.append(line)
         return "\n".join(lines)

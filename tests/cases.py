@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 from fastsom import Grid, Map
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
 
+#: Made-up tables, as people save them.
+TABLES = Path(__file__).parent / "files" / "tables"
 _OUR_SPELLING = {"hexa": "hex", "toroid": "torus", "cutgauss": "cut_gaussian"}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.intake import as_table
+from fastsom.data.intake import as_source
 from fastsom.data.table import Table
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.geometry.grid import GridLike
@@ -99,7 +99,7 @@ def radius_sweep(
     array([[1. , 0. , 0. ],
            [0.1, 0.3, 0.6]])
     """
-    whole = as_table(X, sample_weight)
+    whole = as_source(X, sample_weight, options.pop("sample_dims", None))
     table: Any = whole
     finals = checks.finite_array(radii, "radii")
     if finals.ndim != 1 or not len(finals) or finals.min() < 0:

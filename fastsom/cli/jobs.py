@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -13,12 +12,17 @@ import numpy as np
 
 import fastsom
 from fastsom.analysis.diagnosis.diagnose import findings_of
-from fastsom.cli import tables
+from fastsom.cli import data, outputs
+from fastsom.cli.reading.options import add_options
+from fastsom.data.columns.column import ROLES
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
+from fastsom.model import npz, results
 from fastsom.quality.assessment import Assessment
 from fastsom.report.page import write
-from fastsom.runtime.atomic import replacing
+from fastsom.runtime.arrays import NO_UNIT
+from fastsom.runtime.extras import require
+from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import METRICS
 
 
@@ -26,8 +30,11 @@ def add_to(commands: Any) -> None:
     """Register the commands."""
     train = commands.add_parser("train", help="train a map on a data file")
     _add_common(train, "the map to write (.npz)")
-    train.add_argument("--columns", nargs="+", metavar="NAME", help="default: all numeric ones")
+    train.add_argument("--columns", nargs="+", metavar="NAME", help="train only on these")
     train.add_argument("--exclude", nargs="+", metavar="NAME", default=[])
+    train.add_argument(
+        "--role", nargs="+", type=_role, default=[], metavar="NAME=ROLE", help=", ".join(ROLES)
+    )
     train.add_argument("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="default: by the data")
     train.add_argument("--lattice", choices=LATTICES, default="rect")
     train.add_argument("--topology", choices=TOPOLOGIES, default="sheet")
@@ -36,31 +43,19 @@ def add_to(commands: Any) -> None:
     train.add_argument("--neighborhood", choices=NEIGHBORHOODS)
     train.add_argument("--metric", choices=METRICS)
     train.add_argument("--no-standardize", action="store_true", help="keep the columns' own scales")
-    train.set_defaults(run=run_train, signature=rb"PK.{28}format_version")
-    for name, purpose, output, run, signature in [
-        (
-            "map",
-            "find each row's unit",
-            "the CSV file to write",
-            run_map,
-            rb"(\xef\xbb\xbf)?row,unit,",
-        ),
-        (
-            "report",
-            "diagnose a map",
-            "the HTML file to write",
-            run_report,
-            rb'<!doctype html><html lang="en"><meta charset="utf-8">',
-        ),
+    train.set_defaults(run=run_train)
+    for name, purpose, output, run in [
+        ("map", "find each row's unit", "the CSV file to write", run_map),
+        ("report", "diagnose a map", "the HTML file to write", run_report),
     ]:
         parser = commands.add_parser(name, help=purpose)
         parser.add_argument("map", type=Path, help="a map from 'fastsom train', or SOM_PAK's .cod")
         _add_common(parser, output)
-        parser.set_defaults(run=run, signature=signature)
+        parser.set_defaults(run=run)
 
 
 def _add_common(parser: argparse.ArgumentParser, output: str) -> None:
-    tables.add_options(parser)
+    add_options(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, help=output)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     parser.add_argument("--jobs", type=int, metavar="N", help="threads; default: all cores")
@@ -73,83 +68,79 @@ def _shape(text: str) -> tuple[int, ...]:
     return tuple(map(int, sides))
 
 
-def _check_output(options: argparse.Namespace) -> None:
-    """Refuse to replace any file but an earlier output of the same command."""
-    output = options.output
-    if not output.resolve().parent.is_dir():
-        raise FileNotFoundError(f"cannot write {output}: its folder does not exist")
-    for source in (options.data, getattr(options, "map", options.data)):
-        if output.exists() and source.exists() and output.samefile(source):
-            raise ValueError(f"{output} is an input; choose another file for --output")
-    if output.is_file():
-        with output.open("rb") as file:
-            start = file.read(512)
-        if start and not re.match(options.signature, start, re.DOTALL):
-            raise FileExistsError(
-                f"{output} exists, and is no output of this command; delete it or change --output"
-            )
+def _role(text: str) -> tuple[str, str]:
+    name, _, role = text.rpartition("=")
+    if role not in ROLES:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not NAME=ROLE, with one of {', '.join(ROLES)}"
+        )
+    return name, role
 
 
 def run_train(options: argparse.Namespace) -> None:
     """Train, save, and print how good the map is."""
-    _check_output(options)
-    sheet = tables.read(options, options.columns, options.exclude)
+    outputs.check_output(options, "train")
+    given, columns = data.for_training(options)
+    table: Any = columns.encode(given.table)
     settings = {name: getattr(options, name) for name in ("radius", "neighborhood", "metric")}
-    settings |= {
-        "n_jobs": options.jobs,
-        "feature_weights": None if options.no_standardize else "standardize",
-    }
-    shape = options.shape or fastsom.train(sheet.table, epochs=0, **settings).grid.shape
-    if not options.shape and (options.lattice, options.topology) == ("hex", "torus"):
-        shape = shape[0] + shape[0] % 2, shape[1]
-    grid = fastsom.Grid(shape, options.lattice, options.topology)
-    som = fastsom.train(sheet.table, grid, options.epochs, progress=True, **settings)
-    fastsom.save(som, options.output)
-    _conclude(som, sheet, options)
+    settings["n_jobs"] = options.jobs
+    grid = options.shape
+    if grid or (options.lattice, options.topology) != ("rect", "sheet"):
+        shape = grid or fastsom.train(table, epochs=0, **settings).grid.shape
+        if not grid and (options.lattice, options.topology) == ("hex", "torus"):
+            shape = shape[0] + shape[0] % 2, shape[1]
+        grid = fastsom.Grid(shape, options.lattice, options.topology)
+    som = fastsom.train(table, grid, options.epochs, progress=True, **settings)
+    npz.write(som, options.output, {"reading": json.dumps(given.reading)})
+    _conclude(Assessment(som, table, None, options.jobs), given, options)
 
 
-def _map_and_data(options: argparse.Namespace) -> tuple[fastsom.Map, tables.Sheet]:
-    _check_output(options)
-    read = fastsom.sompak.read_map if options.map.suffix.lower() == ".cod" else fastsom.load
-    som = read(options.map)
-    return som, tables.read(options, som.feature_names)
+def _map_and_data(options: argparse.Namespace) -> tuple[fastsom.Map, data.Data]:
+    if options.map.suffix.lower() == ".cod":
+        som = fastsom.sompak.read_map(options.map)
+        return som, data.for_map(options, som, {})
+    som, arrays = npz.read(options.map)
+    reading = json.loads(arrays["reading"].item()) if "reading" in arrays else {}
+    return som, data.for_map(options, som, reading)
 
 
 def run_map(options: argparse.Namespace) -> None:
-    """Write each row's unit, its place on the grid and its distance. A row with none has blanks."""
-    som, sheet = _map_and_data(options)
-    units, distances = (found[:, 0] for found in som.nearest(sheet.table, 1, n_jobs=options.jobs))
-    axes = ("grid_plane", "grid_row", "grid_column")[-len(som.grid.shape) :]
-    places = [
-        ",".join(map(str, (unit, *place))) for unit, place in enumerate(np.ndindex(som.grid.shape))
-    ]
-    blank = "-1," + "," * len(axes)
-    with replacing(options.output) as file:
-        file.write((",".join(["row", "unit", *axes, "distance"]) + "\n").encode())
-        for row, (unit, distance) in enumerate(
-            zip(units.tolist(), distances.tolist(), strict=True), 1
-        ):
-            file.write(
-                (
-                    f"{row},{places[unit]},{distance!r}\n" if unit >= 0 else f"{row},{blank}\n"
-                ).encode()
-            )
+    """Write each row's unit, place and distance, and its identifiers as the file spells them."""
+    outputs.check_output(options, "map")
+    (som, given), pl = _map_and_data(options), require("polars")
+    placed = results.placed(som, som.table(given.table), thread_count(options.jobs))
+    is_mapped, scores = pl.Series(placed["unit"] != NO_UNIT), placed.pop("outlier_score")
+    columns = {"row": np.arange(1, len(scores) + 1), "unit": placed.pop("unit")}
+    columns |= {name: pl.Series(each).set(~is_mapped, None) for name, each in placed.items()}
+    sheet = given.sheet
+    for name, i in results.carried(som, given.table, [*columns, "outlier_score"]).items():
+        spelt = sheet.spelling and given.table.n_features == sheet.table.n_features
+        own = (
+            sheet.spelling((sheet.table.names or ())[i])
+            if spelt and sheet.spelling
+            else given.table.column(i)
+        )
+        columns[name] = pl.Series(own.to_native() if hasattr(own, "to_native") else own).cast(
+            pl.String
+        )
+    columns["outlier_score"] = pl.Series(scores).fill_nan(None)
+    outputs.write_csv(pl.DataFrame(columns), options.output)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if options.json:
-        _print_json(sheet, options, {"unmapped_rows": int((units < 0).sum())})
+        _print_json(given, options, {"unmapped_rows": int((~is_mapped).sum())})
 
 
 def run_report(options: argparse.Namespace) -> None:
     """Write the HTML report, and print its essentials."""
-    som, sheet = _map_and_data(options)
-    _conclude(som, sheet, options, report=True)
+    outputs.check_output(options, "report")
+    som, given = _map_and_data(options)
+    _conclude(Assessment(som, given.table, None, options.jobs), given, options, report=True)
 
 
 def _conclude(
-    som: fastsom.Map, sheet: tables.Sheet, options: argparse.Namespace, *, report: bool = False
+    found: Assessment, given: data.Data, options: argparse.Namespace, *, report: bool = False
 ) -> None:
-    found = Assessment(som, sheet.table, None, options.jobs)
-    summary, d, findings = found.summary, found.decomposition, findings_of(found)
+    som, summary, d, findings = found.som, found.summary, found.decomposition, findings_of(found)
     if report:
         write(found, findings, options.output, options.data.name)
     print(f"Wrote {options.output}.", file=sys.stderr)
@@ -160,10 +151,9 @@ def _conclude(
         name: value if math.isfinite(value) else None for name, value in asdict(summary).items()
     }
     terms = {name: term.total for name, term in {"total": d, **d.terms}.items()}
-    results = {"shape": som.grid.shape, **measures, "distortion": terms}
-    _print_json(sheet, options, results | {"findings": [asdict(finding) for finding in findings]})
+    facts = {"shape": som.grid.shape, **measures, "distortion": terms}
+    _print_json(given, options, facts | {"findings": [asdict(finding) for finding in findings]})
 
 
-def _print_json(sheet: tables.Sheet, options: argparse.Namespace, results: dict[str, Any]) -> None:
-    data = {"rows": len(sheet.values), "columns": sheet.names, "left_out": sheet.left_out}
-    print(json.dumps({"output": str(options.output), **data, **results}))
+def _print_json(given: data.Data, options: argparse.Namespace, facts: dict[str, Any]) -> None:
+    print(json.dumps({"output": str(options.output), **given.facts(), **facts}))

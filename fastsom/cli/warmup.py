@@ -30,6 +30,7 @@ def warmup() -> None:
     for dtype in (np.float64, np.float32, np.uint8):
         for metric in ("euclidean", "cosine"):
             decompose(Map(som.codebook, som.grid, metric=metric), X.astype(dtype))
+        train(X.astype(dtype), (2,), 1, columns="auto", feature_weights="standardize")
         in_columns = np.asfortranarray(plane[:400], dtype)
         for rows in (in_columns, in_columns[1:]):
             som.bmus(rows, n_jobs=1)

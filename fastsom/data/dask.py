@@ -30,8 +30,8 @@ class DaskOrigin(Origin):
     """A Dask array or frame."""
 
     @property
-    def is_frame(self) -> bool:
-        """Whether the rows have labels."""
+    def is_lazy_frame(self) -> bool:
+        """Whether it is a frame, whose rows have labels."""
         return hasattr(self.given, "columns")
 
     def paired(self, values: Any, name: str) -> Any:
@@ -40,7 +40,7 @@ class DaskOrigin(Origin):
         checks.fixed_order(frame)
         checks.fixed_order(values)
         is_lazy = checks.is_dask(values) and hasattr(values, "index")
-        if not self.is_frame or not (is_lazy or index_of(values) is not None):
+        if not self.is_lazy_frame or not (is_lazy or index_of(values) is not None):
             return values
         if is_lazy and values.npartitions == frame.npartitions:
             meta = require("dask.dataframe.utils").make_meta(values)
@@ -49,8 +49,11 @@ class DaskOrigin(Origin):
 
     def per_partition(self, function: Callable[[Any], Any]) -> Any:
         """Return the lazy frame that a function makes of each partition, which keeps its rows."""
-        meta = function(self.given._meta_nonempty.iloc[:1]).iloc[:0]
-        return self.given.map_partitions(_unless_empty, function, meta, meta=meta)
+        meta = function(require("dask.dataframe.utils").make_meta(self.given))
+        frame = self.given.map_partitions(
+            _in_order, list(self.given.columns), meta=self.given, enforce_metadata=False
+        )
+        return frame.map_partitions(function, meta=meta, enforce_metadata=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,10 +174,6 @@ def _in_order(partition: Any, columns: list[Any]) -> Any:
     """Match a partition to the frame's columns, since each file may have a header of its own."""
     order = order_of(as_names(partition.columns), as_names(columns), "a partition's columns", "X's")
     return partition if order is None else partition.iloc[:, order]
-
-
-def _unless_empty(partition: Any, function: Callable[[Any], Any], meta: Any) -> Any:
-    return function(partition) if len(partition) else meta
 
 
 def _own_array(collection: Any) -> Any:

@@ -72,6 +72,22 @@ class FrameTable(Table):
         """Read a column."""
         return cells_of(self.column(position))
 
+    def replaced(self, columns: Mapping[int, Array]) -> Any:
+        """Return the frame as it was given, but for the columns at some positions."""
+        if is_from(self.values, "pandas"):
+            frame = self.values.copy()
+            for position, values in columns.items():
+                frame.isetitem(position, _series_like(self.column(position), values))
+            return frame
+        import narwhals as nw
+
+        made = self.origin.frame({self.values.columns[i]: each for i, each in columns.items()})
+        series = [
+            each.cast(nw.Categorical) if self.values.schema[each.name] == nw.Categorical else each
+            for each in nw.from_native(made, eager_only=True).iter_columns()
+        ]
+        return self.values.with_columns(series).to_native()
+
     def subset(self, rows: Indices) -> Table:
         """Return some of the rows."""
         return FrameTable(self._by_position[rows], self.names, order=self.order)
@@ -105,3 +121,18 @@ class FrameTable(Table):
                     )
                 values[:, position] = cells.values
         return replace(self.with_values(values, self.names), order=self.order)
+
+
+def _series_like(old: Any, values: Array) -> Any:
+    """Give new values a pandas column's index, and its type if that can hold them."""
+    pandas, dtype = require("pandas"), old.dtype
+    series = pandas.Series(values, old.index)
+    if dtype.name == "category":
+        levels = dtype.categories.union(series.dropna().unique(), sort=False)
+        return series.astype(pandas.CategoricalDtype(levels, dtype.ordered))
+    is_lossy = dtype.name == "bool" and series.isna().any()
+    return (
+        series.astype(dtype)
+        if values.dtype.kind == "O" and dtype.kind in "ObU" and not is_lossy
+        else series
+    )

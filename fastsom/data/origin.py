@@ -1,13 +1,12 @@
 """Where a table came from: how its rows are labelled, and how results go back into that form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.labels import by_row
-from fastsom.runtime.arrays import Array
 from fastsom.runtime.extras import require
 
 
@@ -32,9 +31,23 @@ class Origin:
         """Return numbers for each row and column, in the container that was given."""
         return values
 
-    def frame(self, columns: Mapping[str, Array]) -> Any:
+    def frame(self, columns: Mapping[str, Any]) -> Any:
         """Return a frame of results for each row."""
-        return require("pandas").DataFrame(columns, index=self.index)
+        plain = {name: getattr(each, "array", each) for name, each in columns.items()}
+        return require("pandas").DataFrame(plain, index=self.index)
+
+    def row_name(self, row: int) -> str:
+        """Return what the user calls a row."""
+        return str(row if self.index is None else self.index[row])
+
+    @property
+    def is_lazy_frame(self) -> bool:
+        """Whether results must be made `per_partition`."""
+        return False
+
+    def per_partition(self, function: Callable[[Any], Any]) -> Any:
+        """Return the frame that a function makes of each partition. There is just one."""
+        return function(self.given)
 
 
 class TensorOrigin(Origin):

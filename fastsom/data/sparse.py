@@ -40,7 +40,7 @@ class SparseTable(Table):
 
     def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
         """Return some rows, made dense. `matched` has already put their columns in order."""
-        return Table(self._stored(rows), scaling=self.scaling).read(slice(None), out)
+        return Table(self._stored(rows), scalings=self.scalings).read(slice(None), out)
 
     def checked(self) -> Table:
         """Refuse an infinite or huge value, which the sparse search would not notice."""

@@ -47,7 +47,8 @@ class Table:
     order: Indices | None = None  #: the columns of `values` in the map's order
     weights: Any = None  #: per sample, in any type and perhaps on disk; in a piece, float64
     first_row: int = 0  #: of the user's data, if this is a piece of it
-    scaling: Callable[[Array, Floats], None] | None = None  #: writes rows as a metric sees them
+    #: Each writes rows in float64, as the map's columns or its metric want them.
+    scalings: tuple[Callable[[Array, Floats], None], ...] = ()
     origin: Origin = _PLAIN
     is_mapped: bool = False  #: whether `values` lie in a file, and so must not be copied whole
     columns: Any = None  #: the `Columns` that made these numbers, if any did
@@ -64,12 +65,12 @@ class Table:
     @property
     def n_features(self) -> int:
         """The number of features."""
-        return int(self.values.shape[1])
+        return int(self.values.shape[1] if self.order is None else len(self.order))
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type in which the kernels get the values."""
-        return self._stored_dtype if self.scaling is None else np.dtype(np.float64)
+        return np.dtype(np.float64) if self.scalings else self._stored_dtype
 
     @property
     def _stored_dtype(self) -> np.dtype[Any]:
@@ -85,7 +86,7 @@ class Table:
     @property
     def is_ready(self) -> bool:
         """Whether the kernels can read the values where they are."""
-        return not self.is_sparse and self.scaling is None and self._is_readable(self.values)
+        return not self.is_sparse and not self.scalings and self._is_readable(self.values)
 
     def _stored(self, rows: slice | Indices) -> Any:
         # `take` is several times faster than indexing, but would copy a strided table whole.
@@ -96,19 +97,20 @@ class Table:
     def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
         """Return resident rows for the kernels, contiguous and read-only. A copy goes to `out`."""
         block = self._stored(rows)
-        if self.scaling is None:
-            return self._converted(block, rows, out)
-        out = np.empty(block.shape) if out is None else out
-        self.scaling(self._converted(block, rows, None), out)
-        return frozen(out)
+        block = self._converted(block, rows, None if self.scalings else out)
+        for scale in self.scalings:
+            out = np.empty(block.shape) if out is None else out
+            scale(block, out)
+            block = frozen(out)
+        return block
 
     def _converted(self, block: Array, rows: slice | Indices, out: Array | None) -> Array:
         if out is None and self._is_readable(block):
             return frozen(block)
-        out = np.empty(block.shape, self._stored_dtype) if out is None else out
+        out = np.empty((len(block), self.n_features), self._stored_dtype) if out is None else out
         columns = slice(None) if self.order is None else self.order
-        if _lies_in_columns(block) and block.dtype == out.dtype:
-            columns_to_rows(frozen(block.T), np.arange(self.n_features)[columns], out)
+        if _lies_in_columns(block) and self.n_features >= SQUARE and block.dtype == out.dtype:
+            columns_to_rows(frozen(block.T), np.arange(block.shape[1])[columns], out)
         else:
             out[...] = block[:, columns]
         if self.mask is not None:
@@ -129,7 +131,7 @@ class Table:
 
     def with_values(self, values: Array, names: tuple[str, ...] | None) -> "Table":
         """Return a table of other numbers for the same rows."""
-        return Table(values, names, None, None, self.weights, self.first_row, None, self.origin)
+        return Table(values, names, None, None, self.weights, self.first_row, (), self.origin)
 
     def named(self, names: tuple[str, ...] | None) -> "Table":
         """Return the table with other names for its columns."""
@@ -137,7 +139,7 @@ class Table:
 
     def column(self, position: int) -> Any:
         """Return a resident column as it was given."""
-        values = self.values[:, position]
+        values = np.asarray(self.values[:, position])
         return values if self.mask is None else np.where(self.mask[:, position], np.nan, values)
 
     def cells(self, position: int) -> Cells:

@@ -31,6 +31,7 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         lattice: str = "rect",
         topology: str = "sheet",
+        columns: Any = None,
         algorithm: str = "batch",
         epochs: int | None = None,
         radius: float | None = None,
@@ -47,7 +48,7 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         self.algorithm, self.epochs, self.learning_rate = algorithm, epochs, learning_rate
         self.radius, self.start_radius, self.neighborhood = radius, start_radius, neighborhood
         self.metric, self.init, self.feature_weights = metric, init, feature_weights
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.columns, self.random_state, self.n_jobs = columns, random_state, n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -86,7 +87,9 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         names = "radius", "start_radius", "neighborhood", "metric", "init", "feature_weights"
-        options = {name: getattr(self, name) for name in (*names, "epochs", "n_jobs")} | changes
+        options = {
+            name: getattr(self, name) for name in (*names, "columns", "epochs", "n_jobs")
+        } | changes
         if is_online:
             return train_online(table, grid, learning_rate=self.learning_rate, seed=seed, **options)
         return train(table, grid, seed=seed, **options)

@@ -59,7 +59,7 @@ class _Predictor(MapEstimator):
     def _answer(self, X: Any) -> Floats:
         table = self._table(X)
         winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs)).ravel()
-        return self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)]
+        return np.asarray(self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)])
 
 
 class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]

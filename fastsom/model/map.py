@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from operator import methodcaller
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.columns import Columns
 from fastsom.data.cubes import Axis
 from fastsom.data.intake import as_source, as_table
 from fastsom.data.labels import Names, as_names, by_label, is_from, is_numbered, order_of
@@ -51,6 +53,8 @@ class Map:
         The columns of a data frame are matched to these by name.
     unit_labels : sequence of sequences of str, optional
         Any number of labels for each unit, as SOM_PAK files have them.
+    feature_axes, columns : optional
+        What `train` records of an xarray's dimensions, and of the roles of a table's columns.
 
     Examples
     --------
@@ -68,7 +72,7 @@ class Map:
     feature_names: tuple[str, ...] | None
     unit_labels: tuple[tuple[str, ...], ...] | None
     feature_axes: tuple[Axis, ...] | None
-    columns: Any
+    columns: Columns | None
 
     def __init__(
         self,
@@ -81,7 +85,7 @@ class Map:
         feature_names: Iterable[str] | None = None,
         unit_labels: Iterable[Iterable[str]] | None = None,
         feature_axes: tuple[Axis, ...] | None = None,
-        columns: Any = None,
+        columns: Columns | None = None,
     ) -> None:
         grid = Grid.of(grid)
         values, names = checked_codebook(codebook, "codebook", feature_names)
@@ -94,6 +98,8 @@ class Map:
         neighborhood = check_neighborhood(neighborhood)
         if feature_weights is not None:
             feature_weights = checked_weights(feature_weights, names, n_features)
+        if columns is not None and columns.feature_names != names:
+            raise ValueError("the columns do not give the map's features")
         prototypes = Prototypes.of(values, metric, feature_weights)
         points = prototypes.metric.points(values)
         is_blank = np.isnan(points[:, prototypes.weights > 0]).all(axis=1)
@@ -187,6 +193,29 @@ class Map:
         """
         return results.prototypes_of(self, X, n_jobs, keep_observed=False)
 
+    def assign(self, X: Any, *, n_jobs: int | None = None) -> Any:
+        """Return a frame of the same kind and index as `X`, with each row's place on the map.
+
+        Its columns are any identifiers and dates, ``unit``, ``grid_row``, ``grid_column``,
+        ``distance``, and ``outlier_score``: the distance, scaled up for the row's gaps. A row
+        without a winner has -1 and NaN. An array gives a pandas frame, and an xarray a Dataset.
+
+        Examples
+        --------
+        >>> Map([[0], [10]], (1, 2)).assign([[9]])
+           unit  grid_row  grid_column  distance  outlier_score
+        0     1         0            1       1.0            1.0
+        """
+        return results.assigned(self, X, n_jobs)
+
+    def patterns(self) -> Any:
+        """Return the prototypes in the user's units, as a pandas frame with a row for each unit.
+
+        A category shows its commonest level. A map of an xarray gives a DataArray instead, on the
+        dimension ``unit`` and those of the features.
+        """
+        return results.patterns(self)
+
     def voronoi(
         self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
     ) -> VoronoiStats:
@@ -220,10 +249,33 @@ class Map:
         """Return a searcher on so many threads."""
         return Searcher(self.prototypes, thread_count(n_jobs))
 
-    def matched(self, X: Any, sample_weight: Any = None) -> Table:
-        """Check data against the features."""
-        table = as_table(as_source(X, sample_weight, axes=self.feature_axes))
-        return table.matched(self.n_features, self.feature_names)
+    def matched(self, X: Any, sample_weight: Any = None, *, is_part: bool = False) -> Table:
+        """Check data against the features. A part of them may have no rows, or an empty column."""
+        table = X if is_part else as_source(X, sample_weight, axes=self.feature_axes)
+        table = self.columns.encode(table, is_part=is_part) if self.columns else table
+        return table.apply(methodcaller("checked")).matched(self.n_features, self.feature_names)
+
+    @lazy
+    def values(self) -> Floats:
+        """The codebook in the user's units."""
+        return self.columns.restored(self.codebook) if self.columns else self.codebook
+
+    @lazy
+    def sources(self) -> Indices:
+        """For each feature, the number of the column that it comes from."""
+        return self.columns.sources if self.columns else np.arange(self.n_features)
+
+    def per_column(self, per_feature: Floats) -> Floats:
+        """Sum the last axis over the features of each column."""
+        return np.add.reduceat(per_feature, np.flatnonzero(np.diff(self.sources, prepend=-1)), -1)
+
+    @lazy
+    def column_labels(self) -> list[str]:
+        """The name of each column that is trained on, or else its number in words."""
+        if not self.columns:
+            return [self.feature_label(feature) for feature in range(self.n_features)]
+        prefix = "feature " * is_numbered(tuple(self.columns))
+        return [prefix + column.name for column in self.columns.used]
 
     def table(self, X: Any, sample_weight: Any = None) -> Table:
         """Check data against the features, and prepare them for the metric."""
@@ -259,12 +311,19 @@ class Map:
         if features is None:
             return list(range(self.n_features))
         names = self.feature_names or ()
-        return [
-            names.index(checks.option(feature, "feature", names))
-            if isinstance(feature, str) and names
-            else checks.integer(feature, "a feature's number", 0, self.n_features - 1)
-            for feature in ([features] if isinstance(features, str | int) else features)
-        ]
+        indices: list[int] = []
+        for feature in [features] if isinstance(features, str | int) else features:
+            if self.columns and feature in self.column_labels:
+                indices += np.flatnonzero(
+                    self.sources == self.column_labels.index(feature)
+                ).tolist()
+            elif isinstance(feature, str) and names:
+                indices.append(names.index(checks.option(feature, "feature", names)))
+            else:
+                indices.append(
+                    checks.integer(feature, "a feature's number", 0, self.n_features - 1)
+                )
+        return indices
 
 
 def checked_codebook(values: Any, name: str, names: Any) -> tuple[Floats, Names | None]:

@@ -13,6 +13,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.data.columns import Column, Columns
+from fastsom.data.columns.column import ROLES
+from fastsom.data.cubes import Axis
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -20,7 +23,7 @@ from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import require_memory
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # We do not compress. If someone else has, a file above the second size may shrink by the first.
 _MAX_EXPANSION, _SMALL_FILE = 100, 2**26
 _SETTINGS = "radius", "neighborhood", "metric", "feature_names", "unit_labels"
@@ -58,12 +61,15 @@ def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
         "feature_weights": som.feature_weights,
         "edges": grid.graph and grid.edges,
         "positions": grid.graph and grid.positions,
+        **{f"axis{i}": axis.labels for i, axis in enumerate(som.feature_axes or ())},
         **extras,
     }
     arrays: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
     settings = {name: getattr(som, name) for name in _SETTINGS}
     settings |= {"shape": grid.shape, "lattice": grid.lattice, "topology": grid.topology}
     settings["arrays"] = list(arrays)
+    settings["axes"] = [str(axis.name) for axis in som.feature_axes or ()]
+    settings["columns"] = [vars(column) for column in (som.columns or {}).values()]
     with replacing(path) as file:
         np.savez(
             file,
@@ -116,7 +122,33 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
         grid = Grid(grid.shape, settings["lattice"], settings["topology"])
     options = {name: settings[name] for name in _SETTINGS}
     options["feature_weights"] = arrays.get("feature_weights")
+    axes = [Axis(name, arrays[f"axis{i}"]) for i, name in enumerate(settings.get("axes", ()))]
+    columns = list(map(_column, settings.get("columns", ())))
+    options |= {
+        "feature_axes": tuple(axes) or None,
+        "columns": Columns(columns) if columns else None,
+    }
     return Map(arrays["codebook"], grid, **options), arrays
+
+
+def _column(stored: Any) -> Column:
+    column = Column(**stored)
+    low, high, softness = checks.finite_array(
+        column.fences or (0, 0, 1), "a column's fences"
+    ).tolist()
+    if low > high or softness <= 0:
+        raise ValueError("a column's fences are impossible")
+    return Column(
+        str(column.name),
+        checks.option(column.role, "role", ROLES),
+        str(column.reason),
+        checks.non_negative(column.weight, "a column's weight"),
+        tuple(map(str, column.levels)),
+        checks.non_negative(column.knee, "a column's knee"),
+        (low, high, softness) if column.fences else None,
+        bool(column.is_date),
+        min(checks.non_negative(column.gap_share, "a column's share of gaps"), 1),
+    )
 
 
 def _check_size(archive: zipfile.ZipFile, file_size: int) -> None:

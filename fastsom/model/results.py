@@ -5,25 +5,49 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fastsom.data.cells import Cells
+from fastsom.data.columns import Column
+from fastsom.data.columns.column import GAP_MARKS, as_numbers, level_key, level_text
+from fastsom.data.frames import FrameTable
+from fastsom.data.intake import as_source
 from fastsom.data.table import Table
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
+from fastsom.runtime.extras import require
 from fastsom.search.searcher import at_winners
 
 if TYPE_CHECKING:
     from fastsom.model.map import Map
 
 _VALUES_AT_ONCE = 2**16
+_PLACES = "grid_plane", "grid_row", "grid_column"
 
 
-def prototypes_of(som: "Map", X: Any, n_jobs: int | None, *, keep_observed: bool) -> Any:
+def _source(som: "Map", X: Any) -> Table:
+    """Take any data, and also a partition of no rows."""
+    return X if isinstance(X, Table) else as_source(X, axes=som.feature_axes)
+
+
+def _on_partition(function: Any, som: "Map", partition: Any, **options: Any) -> Any:
+    return function(som, FrameTable.of(partition), 1, is_part=True, **options)
+
+
+def prototypes_of(
+    som: "Map", X: Any, n_jobs: int | None, *, keep_observed: bool, is_part: bool = False
+) -> Any:
     """Return `X` with each row's prototype in place of its values, or only of its gaps."""
-    table = som.matched(X)
-    if getattr(table.origin, "is_frame", False):
-        each = partial(prototypes_of, som, n_jobs=1, keep_observed=keep_observed)
-        return table.origin.per_partition(each)  # type: ignore[attr-defined]
-    task = partial(_filled, som, keep_observed)
-    return table.origin.like(table.per_row(task, pool.thread_count(n_jobs), som.codebook[:0])[0])
+    source, threads = _source(som, X), pool.thread_count(n_jobs)
+    table = som.matched(source, is_part=is_part)
+    if source.origin.is_lazy_frame:
+        each = partial(_on_partition, prototypes_of, som, keep_observed=keep_observed)
+        return source.origin.per_partition(each)
+    if som.columns and isinstance(source, FrameTable):
+        return source.replaced(_decoded(som, keep_observed, source, threads))
+    if som.columns and not source.is_sparse:
+        task, table = partial(_decoded_matrix, som, keep_observed), source
+    else:
+        task = partial(_filled, som, keep_observed)
+    return source.origin.like(table.per_row(task, threads, np.empty((0, table.n_features)))[0])
 
 
 def _filled(som: "Map", keep_observed: bool, table: Table, threads: int) -> list[Floats]:
@@ -31,15 +55,129 @@ def _filled(som: "Map", keep_observed: bool, table: Table, threads: int) -> list
         raise TypeError("impute returns a dense array; pass X.toarray() if that fits in memory")
     metric, filled = som.prototypes.metric, np.empty((table.n_rows, table.n_features))
     winners = som.searcher(threads).winners(metric.rows(table))
+    columns = slice(None) if table.order is None or som.columns else table.order
 
     def task(rows: slice) -> None:
         guesses = at_winners(som.codebook, winners[rows])
         if keep_observed:
             values = table.read(rows)
             guesses = np.where(np.isnan(values), metric.restored(guesses, values), values)
-        filled[rows, slice(None) if table.order is None else table.order] = guesses
+        filled[rows, columns] = guesses
 
     longest = _VALUES_AT_ONCE // table.n_features + 1
     spans = pool.split(table.n_rows, 10 * table.n_features, threads, longest=longest)
     pool.run(task, spans, threads)
     return [filled]
+
+
+def _decoded(som: "Map", keep_observed: bool, source: Table, threads: int) -> dict[int, Array]:
+    """Return the new values of the columns that change, by their position in the source."""
+    assert som.columns
+    features = _filled(som, keep_observed, som.matched(source, is_part=True), threads)[0]
+    changed = {}
+    for column, position, guesses in zip(
+        som.columns.used, som.columns.positions(source), som.columns.decoded(features), strict=True
+    ):
+        cells = source.cells(position)
+        gaps = cells.is_missing
+        if cells.is_coded:
+            gaps = cells.per_level([level_text(each) in GAP_MARKS for each in cells.levels]) != 0
+        if not keep_observed or gaps.any():
+            own, theirs = _in_one_type(column, cells, guesses)
+            changed[position] = np.where(gaps | (not keep_observed), theirs, own)
+    return changed
+
+
+def _in_one_type(column: Column, cells: Cells, guesses: Array) -> tuple[Array, Array]:
+    """Return a column's own values and the map's, in the type that the column has."""
+    if column.role == "number":
+        own = as_numbers(column.name, cells)
+        return (own * 86_400e6).astype("M8[us]") if column.is_date else own, guesses
+    spelt: dict[Any, Any] = {level: level for level in column.levels}
+    if cells.is_coded:
+        known = {level_text(level): level for level in cells.levels}
+        spelt = {level: known.get(level, level) for level in spelt}
+        own = np.append(None, cells.levels)[cells.values + 1]  # type: ignore[call-overload]
+    elif cells.kind == "boolean":
+        spelt, own = (
+            {level: level_key(level) == "1" for level in spelt},
+            cells.values.astype(bool).astype(object),
+        )
+    elif not cells.is_missing.all() or all(level_key(level).isdecimal() for level in spelt):
+        spelt, own = {level: float(level_key(level)) for level in spelt}, cells.values
+    else:
+        own = cells.values.astype(object)
+    return own, np.array([spelt.get(guess) for guess in guesses], own.dtype)
+
+
+def _decoded_matrix(som: "Map", keep_observed: bool, piece: Table, threads: int) -> list[Floats]:
+    values = np.array(piece.read(slice(None)), float)
+    for position, column in _decoded(som, keep_observed, piece, threads).items():
+        values[:, position] = column
+    return [values]
+
+
+def placed(som: "Map", table: Table, threads: int) -> dict[str, Any]:
+    """Return each row's unit, place on the grid, distance and outlier score."""
+    like = np.empty((0, 1), np.intp), np.empty((0, 2))
+    units, distances = table.per_row(partial(_placed, som), threads, *like)
+    units, distances = np.asarray(units)[:, 0], np.asarray(distances)
+    places = places_of(som, units)
+    return {"unit": units, **places, "distance": distances[:, 0], "outlier_score": distances[:, 1]}
+
+
+def places_of(som: "Map", units: Indices) -> dict[str, Array]:
+    """Return the row and column of some units, and -1 for `NO_UNIT`."""
+    shape = som.grid.shape
+    lines = np.indices(shape).reshape(len(shape), -1)
+    names = _PLACES[-len(shape) :]
+    return {name: at_winners(line, units, NO_UNIT) for name, line in zip(names, lines, strict=True)}
+
+
+def _placed(som: "Map", piece: Table, threads: int) -> list[Array]:
+    searcher = som.searcher(threads)
+    found = searcher.nearest(piece)
+    return [found.units, np.column_stack([found.distances, searcher.completed(piece, found)])]
+
+
+def carried(som: "Map", source: Table, taken: Any) -> dict[str, int]:
+    """Return the positions of the identifiers and dates, under names that are not `taken`."""
+    names = source.names or (
+        tuple(som.columns) if som.columns and len(som.columns) == source.n_features else ()
+    )
+    wanted = [c.name for c in som.columns.carried if c.name in names] if som.columns else []
+    return {f"{name}_" if name in taken else name: names.index(name) for name in wanted}
+
+
+def assigned(
+    som: "Map", X: Any, n_jobs: int | None, *, groups: Indices | None = None, is_part: bool = False
+) -> Any:
+    """Return a frame of each row's identifiers and place, and its unit's entry in any `groups`."""
+    source = _source(som, X)
+    table = som.prototypes.metric.rows(som.matched(source, is_part=is_part))
+    if source.origin.is_lazy_frame:
+        return source.origin.per_partition(partial(_on_partition, assigned, som, groups=groups))
+    results = placed(som, table, pool.thread_count(n_jobs))
+    if groups is not None:
+        results["segment"] = at_winners(groups, results["unit"], NO_UNIT)
+    positions = carried(som, source, results) if source.is_resident else {}
+    return source.origin.frame({name: source.column(i) for name, i in positions.items()} | results)
+
+
+def patterns(som: "Map") -> Any:
+    """Return the prototypes in the user's terms."""
+    units = np.arange(som.grid.n_units)
+    if som.feature_axes and len(som.feature_names or ()) == np.prod(
+        [len(a.labels) for a in som.feature_axes]
+    ):
+        values = som.values.reshape(-1, *(len(axis.labels) for axis in som.feature_axes))
+        coords = {"unit": units, **dict(som.feature_axes)}
+        cube = require("xarray").DataArray(values, coords, list(coords))
+        return cube.assign_coords({k: ("unit", each) for k, each in places_of(som, units).items()})
+    pandas = require("pandas")
+    if not som.columns:
+        return pandas.DataFrame(som.codebook, columns=som.feature_names).rename_axis("unit")
+    names = [column.name for column in som.columns.used]
+    return pandas.DataFrame(
+        dict(zip(names, som.columns.decoded(som.codebook), strict=True))
+    ).rename_axis("unit")

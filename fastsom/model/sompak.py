@@ -1,5 +1,6 @@
 """Read and write the text files of SOM_PAK and SOM Toolbox. ``docs/files.md`` has the format."""
 
+import io
 import math
 from array import array
 from collections.abc import Iterator
@@ -56,12 +57,17 @@ class Data:
 
 def read_data(path: PathLike, *, encoding: str = "utf-8-sig") -> Data:
     """Read a data file. A malformed line raises a ValueError with its number."""
-    return _read(path, encoding, is_map=False)[0]
+    return _read(_lines(path, encoding), path, is_map=False)[0]
+
+
+def parse(text: str, path: PathLike) -> Data:
+    """Read the text of a data file."""
+    return _read(enumerate(io.StringIO(text, newline=None), start=1), path, is_map=False)[0]
 
 
 def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "utf-8-sig") -> Map:
     """Read a codebook file. It stores no radius, so the map gets this one, or the default."""
-    data, (number, header) = _read(path, encoding, is_map=True)
+    data, (number, header) = _read(_lines(path, encoding), path, is_map=True)
     header = [field.lower() for field in header]
     sides = [_count(side) for side in header[2:4]]
     if (
@@ -96,6 +102,9 @@ def write_map(som: Map, path: PathLike) -> None:
     obstacles = {
         "a graph or a 3-D grid": grid.graph or len(grid.shape) > 2,
         f"a {grid.topology}": grid.topology != "sheet",
+        "transformed columns": any(
+            c.levels or c.knee or c.fences for c in (som.columns or {}).values()
+        ),
         "feature weights": (weights != 1).any(),
         f"the {som.metric} metric": som.metric != "euclidean",
         f"the {som.neighborhood} neighborhood": som.neighborhood not in _NEIGHBORHOODS,
@@ -139,12 +148,14 @@ def _lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
         raise ValueError(f"{path} is not {encoding} text; name its encoding ({error})") from error
 
 
-def _read(path: PathLike, encoding: str, *, is_map: bool) -> tuple[Data, tuple[int, list[str]]]:
+def _read(
+    lines: Iterator[tuple[int, str]], path: PathLike, *, is_map: bool
+) -> tuple[Data, tuple[int, list[str]]]:
     values, weights, labels = array("d"), array("d"), []
     header: tuple[int, list[str]] | None = None
     comments: list[list[str]] = []
     dim = 0
-    for number, line in _lines(path, encoding):
+    for number, line in lines:
         fields = line.split()
         if line.startswith("#") or not fields:
             comments += [fields[1:]] * (fields[:1] == ["#n"])

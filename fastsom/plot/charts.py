@@ -27,15 +27,19 @@ _MAX_BARS = 1000
 def features(d: Decomposition, *, top: int = 25, ax: Any = None) -> "Axes":
     """Draw the terms of the `top` features with the most distortion, as stacked bars."""
     whole, *terms = canvas.parts(d)
-    order = np.argsort(-whole.per_feature, kind="stable")[: checks.integer(top, "top", 1)]
+    order = np.argsort(-d.som.per_column(whole.per_feature), kind="stable")[
+        : checks.integer(top, "top", 1)
+    ]
     axes: Axes = canvas.panel(ax, (6.5, 1.8 + 0.22 * len(order)))
     left, rows = np.zeros(len(order)), np.arange(len(order))
     for term, title, color in zip(terms, canvas.TITLES[1:], canvas.TERM_COLORS, strict=True):
-        axes.barh(rows, term.per_feature[order], left=left, color=color, label=title)
-        left = left + term.per_feature[order]
-    names = [d.som.feature_label(feature) for feature in order]
+        amounts = d.som.per_column(term.per_feature)[order]
+        axes.barh(rows, amounts, left=left, color=color, label=title)
+        left = left + amounts
+    names = [d.som.column_labels[column] for column in order]
     axes.set_yticks(rows, names, **canvas.PLAIN_TEXT)
-    of_all = f", highest {top} of {d.som.n_features}" if top < d.som.n_features else ""
+    n_columns = len(d.som.column_labels)
+    of_all = f", highest {top} of {n_columns}" if top < n_columns else ""
     axes.set(title=f"Distortion per feature{of_all}", ylim=(len(order) - 0.4, -0.6))
     axes.legend(
         loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=2.2, ncols=2, frameon=False

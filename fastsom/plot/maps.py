@@ -107,7 +107,7 @@ def components(
     columns = math.ceil(math.sqrt(len(chosen)))
     axes = canvas.panels(ax, len(chosen), columns, panel_size(som.grid, 2))
     for panel, feature in zip(axes, chosen, strict=True):
-        units(som, som.codebook[:, feature], ax=panel, title=som.feature_label(feature))
+        units(som, som.values[:, feature], ax=panel, title=som.feature_label(feature))
     return axes[0].figure  # type: ignore[no-any-return]
 
 

@@ -43,9 +43,10 @@ def mesh(
     pair = Map.check(som).feature_indices(features)
     if len(pair) != 2:
         raise ValueError(f"features must name two features, not {len(pair)}")
-    n_units, points = som.grid.n_units, som.codebook[:, pair]
+    n_units, points = som.grid.n_units, som.values[:, pair]
     table = None if X is None else Map.check(som).table(X)
     rows = None if table is None else table.take(spread_indices(table.n_rows, _MAX_POINTS))
+    rows = som.columns.restored(rows) if som.columns and rows is not None else rows
     if sizes is not None:
         sizes = (
             sizes.per_unit

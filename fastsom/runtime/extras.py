@@ -3,7 +3,11 @@
 import importlib
 from typing import Any
 
-_DISTRIBUTIONS = {"sklearn": "scikit-learn"}
+_DISTRIBUTIONS = {
+    "bs4": "beautifulsoup4",
+    "sklearn": "scikit-learn",
+    "python_calamine": "python-calamine",
+}
 
 
 def require(module: str) -> Any:

@@ -92,7 +92,7 @@ class Cosine(Metric):
     def _scaled(self, piece: Table) -> Table:
         if isinstance(piece, SparseTable):
             return piece.as_directions(self.weights)
-        return replace(piece, scaling=self._scale)
+        return replace(piece, scalings=(*piece.scalings, self._scale))
 
     def _scale(self, vectors: Array, out: Floats) -> None:
         kernels.scale_to_length_one(frozen(vectors), padded(self.weights, (CHUNK,)), out)

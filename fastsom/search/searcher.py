@@ -38,6 +38,8 @@ class Searcher:
                 partial(self._nearest, k, measure), self.threads, *like
             )
             return Nearest(units, distances, has_gaps=True)
+        if not table.n_rows:
+            return Nearest(np.empty((0, k), np.intp), np.empty((0, k)), has_gaps=False)
         if table.is_sparse and self.prototypes.can_be_screened:
             return sparse.nearest(self.prototypes, k, table, self.threads, measure=measure)
         planner = Planner.of(self.prototypes, k, self.threads)

@@ -1,12 +1,13 @@
 """The batch map (Eq. 3)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.intake import as_source, as_table
+from fastsom.data.columns import Columns
 from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import GridLike
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
@@ -18,6 +19,7 @@ from fastsom.runtime import pool
 from fastsom.runtime.arrays import aligned, round_up
 from fastsom.runtime.atomic import PathLike
 from fastsom.search.stats import VoronoiStats
+from fastsom.training.features import Features
 from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
 from fastsom.training.start import Init, Settings, revived
@@ -31,6 +33,7 @@ def train(
     epochs: int | None = None,
     radius: ArrayLike | None = None,
     *,
+    columns: str | Mapping[Any, str] | Columns | None = None,
     start_radius: float | None = None,
     neighborhood: str | None = None,
     metric: str | None = None,
@@ -60,6 +63,10 @@ def train(
     radius : float or sequence of float, optional
         The final radius, reached geometrically from `start_radius`, or one radius per epoch.
         The default is 1, and 2 for "epanechnikov". At 0 an epoch is one of k-means.
+    columns : "auto" or dict, optional
+        Infer each column's role and scale; see ``som.columns``. A dict gives some columns a role,
+        out of "number", "category", "identifier", "date" and "ignore", and infers the others. By
+        default every column is a number, and is used as it is.
     start_radius : float, optional
         By default a quarter of the grid's longest side, but no less than `radius`.
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}, optional
@@ -73,9 +80,12 @@ def train(
         An integer weight counts as that many copies of the row.
     feature_weights : array-like of shape (n_features,) or "standardize", optional
         Factors on the squared differences. "standardize" uses 1 / variance, so that features of any
-        scale count alike while the codebook stays in the data's units.
+        scale count alike while the codebook stays in the data's units. With `columns`, they are
+        factors on each column's own weight.
     feature_names : sequence of str, optional
         By default the columns of a data frame.
+    sample_dims : str or sequence of str, optional
+        The dimensions of an xarray that span the samples. The others span the features.
     seed : int or None
         For ``init="sample"``. None draws a fresh one.
     n_jobs : int, optional
@@ -101,13 +111,17 @@ def train(
     epochs = checks.integer(epochs, "epochs", 0, MAX_EPOCHS)
     if request.listed is not None and len(request.listed) != epochs:
         raise ValueError(f"radius has {len(request.listed)} values, but epochs is {epochs}")
-    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
+    features = Features.of(
+        X,
+        sample_weight,
+        init=init,
+        columns=columns,
+        sample_dims=sample_dims,
+        feature_names=feature_names,
+        feature_weights=feature_weights,
+    )
     run = Run(
-        as_table(as_source(X, sample_weight, sample_dims, getattr(init, "feature_axes", None))),
-        settings,
-        n_jobs,
-        callback,
-        checkpoint,
+        features, Settings(grid, init, neighborhood, metric, seed), n_jobs, callback, checkpoint
     )
 
     radii = request.listed

@@ -12,6 +12,7 @@ from fastsom.data.labels import is_numbered
 from fastsom.model import Map, npz
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
+from fastsom.training.features import Features
 from fastsom.training.start import Settings
 from fastsom.training.survey import Survey
 
@@ -25,14 +26,17 @@ class Checkpoint:
     Without a path nothing is read or written.
     """
 
-    def __init__(self, path: PathLike | None, survey: Survey, settings: Settings) -> None:
+    def __init__(
+        self, path: PathLike | None, survey: Survey, settings: Settings, features: Features
+    ) -> None:
+        self._weights = features.weights
         self._path, self._survey, self._settings = path, survey, settings
 
     def resume(self, start: Map, schedule: dict[str, Any]) -> tuple[Map, int]:
         """Return the map from which to go on, and the number of epochs that it has behind it."""
         if self._path is None:
             return start, 0
-        init, weights = self._settings.init, self._settings.feature_weights
+        init, weights = self._settings.init, self._weights
         facts = schedule | {
             "seed": self._settings.seed,
             "grid": repr(start.grid),

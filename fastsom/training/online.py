@@ -2,18 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.intake import as_table
+from fastsom.data.columns import Columns
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.atomic import PathLike
+from fastsom.training.features import Features
 from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
 from fastsom.training.start import Init, Settings
@@ -29,6 +31,7 @@ def train_online(
     learning_rate: ArrayLike = 0.5,
     shuffle: bool = True,
     *,
+    columns: str | Mapping[Any, str] | Columns | None = None,
     radius: ArrayLike | None = None,
     start_radius: float | None = None,
     neighborhood: str | None = None,
@@ -37,6 +40,7 @@ def train_online(
     sample_weight: ArrayLike | None = None,
     feature_weights: ArrayLike | str | None = None,
     feature_names: Iterable[str] | None = None,
+    sample_dims: str | Sequence[str] | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -69,7 +73,16 @@ def train_online(
     array([[6.]])
     """
     request, rates = RadiusRequest.of(radius, start_radius), _check_rates(learning_rate)
-    table = as_table(X, sample_weight)
+    features = Features.of(
+        X,
+        sample_weight,
+        init=init,
+        columns=columns,
+        sample_dims=sample_dims,
+        feature_names=feature_names,
+        feature_weights=feature_weights,
+    )
+    table = features.table
     if not table.is_resident:
         raise TypeError(
             "online training needs rows in any order, which this X cannot give at speed; "
@@ -80,8 +93,9 @@ def train_online(
         weights = weights / weights[weights > 0].mean()
     lists = {"radius": request.listed, "learning_rate": rates if rates.ndim else None}
     epochs = _count_epochs(epochs, n_rows, {k: len(v) for k, v in lists.items() if v is not None})
-    settings = Settings(grid, init, neighborhood, metric, feature_weights, feature_names, seed)
-    run = Run(table, settings, n_jobs, callback, checkpoint)
+    run = Run(
+        features, Settings(grid, init, neighborhood, metric, seed), n_jobs, callback, checkpoint
+    )
     start, table = run.som, run.survey.table
     if epochs is None:
         epochs = math.ceil(_DEFAULT_STEPS_PER_UNIT * start.grid.n_units / n_rows)

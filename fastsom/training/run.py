@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from fastsom.data import checks
-from fastsom.data.table import Table
 from fastsom.model import Map
 from fastsom.runtime.atomic import PathLike
 from fastsom.runtime.pool import thread_count
 from fastsom.training.checkpoint import Checkpoint
+from fastsom.training.features import Features
 from fastsom.training.progress import counted
 from fastsom.training.start import Settings, starting_map
 
@@ -20,7 +20,7 @@ class Run:
 
     def __init__(
         self,
-        table: Table,
+        features: Features,
         settings: Settings,
         n_jobs: int | None,
         callback: Callback | None,
@@ -28,9 +28,12 @@ class Run:
     ) -> None:
         checks.function(callback, "callback")
         self.threads, self.rng = thread_count(n_jobs), checks.generator(settings.seed)
-        self.som, self.survey = starting_map(table, settings, self.rng, self.threads)
+        self.som, self.survey = starting_map(features, settings, self.rng, self.threads)
         self.is_watched = callback is not None or checkpoint is not None
-        self._callback, self._saved = callback, Checkpoint(checkpoint, self.survey, settings)
+        self._callback, self._saved = (
+            callback,
+            Checkpoint(checkpoint, self.survey, settings, features),
+        )
         self.done = 0
 
     def epochs(self, count: int, facts: dict[str, Any], progress: bool) -> Iterable[int]:

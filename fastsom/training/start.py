@@ -1,7 +1,6 @@
 """The map from which training starts: its grid, its settings and its first codebook."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -9,16 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.labels import order_of
+from fastsom.data.intake import as_source
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
-from fastsom.model.map import checked_codebook, checked_weights
-from fastsom.runtime.arrays import Floats, frozen, round_up
+from fastsom.model.map import checked_codebook
+from fastsom.runtime.arrays import Floats, round_up
 from fastsom.runtime.limits import require_memory
 from fastsom.search.metric import METRICS, Metric
+from fastsom.training.features import Features
 from fastsom.training.survey import Survey
 
 Init: TypeAlias = str | ArrayLike | Map
@@ -37,32 +37,24 @@ class Settings:
     init: Init
     neighborhood: str | None
     metric: str | None
-    feature_weights: Any
-    feature_names: Iterable[str] | None
     seed: int | None
 
 
 def starting_map(
-    table: Table, settings: Settings, rng: np.random.Generator, threads: int
+    features: Features, settings: Settings, rng: np.random.Generator, threads: int
 ) -> tuple[Map, Survey]:
     """Return the map to train, at its default or inherited radius, and the data matched to it."""
-    init, radius = settings.init, None
-    weights, names = settings.feature_weights, table.names
-    if settings.feature_names is not None:
-        names = checks.labels(settings.feature_names, "feature_names", table.n_features, "feature")
-    # Names that X has too say in which order to take its columns. Any others rename them.
-    is_reordering = set(names or ()) == set(table.names or ())
-    table = table.matched(table.n_features, names) if is_reordering else table.named(names)
-    if weights is not None and not isinstance(weights, str):
-        weights = checked_weights(weights, names, table.n_features)
-    axes = getattr(table.origin, "axes", None)
+    init, radius, table, names = settings.init, None, features.table, features.names
     if isinstance(init, Map):
-        order = order_of(names, init.feature_names, "the columns of X", "the map's features")
-        if order is not None and isinstance(weights, np.ndarray):
-            weights = frozen(weights[order])
-        table, settings = init.matched(table), _inherit(settings, init)
-        names, weights = init.feature_names or names, _given(weights, init.feature_weights)
-        radius, axes, init = init.radius, init.feature_axes or axes, init.codebook
+        settings, radius, init = _inherit(settings, init), init.radius, init.codebook
+    elif table.columns and not isinstance(init, str):  # it is in the user's units
+        rows = init if hasattr(init, "columns") else np.reshape(init, (-1, np.shape(init)[-1]))
+        shape = np.shape(init)[:-1]
+        init = (
+            table.columns.encode(as_source(rows), is_part=True)
+            .read(slice(None))
+            .reshape(*shape, -1)
+        )
     neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
     metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
     if isinstance(init, str):
@@ -70,18 +62,17 @@ def starting_map(
     grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), table)
 
     survey = Survey(table, None, threads)
-    if isinstance(weights, str):
-        checks.option(weights, "feature_weights", ("standardize",))
+    if isinstance(features.weights, str):
         survey = survey.standardized()
-    elif weights is not None:
-        survey = replace(survey, feature_weights=weights)
+    else:
+        survey = replace(survey, feature_weights=features.weights)
     measure = Metric.of(metric, table.n_features, survey.feature_weights)
     if (prepared := measure.rows(table)) is not table:
         survey = replace(survey, table=prepared)
 
     if isinstance(init, str):
         grid = grid or _fitting(_automatic_grid(survey), table)
-        codebook = _pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
+        codebook = pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
         codebook = measure.points(codebook, otherwise=1)  # the mean of directions may be zero
     else:
         codebook, own_names = checked_codebook(
@@ -96,7 +87,18 @@ def starting_map(
             )
         grid = grid or Grid(codebook.shape[:-1])
     weights = survey.feature_weights
-    return Map(codebook, grid, radius, neighborhood, metric, weights, names, None, axes), survey
+    return Map(
+        codebook,
+        grid,
+        radius,
+        neighborhood,
+        metric,
+        weights,
+        names,
+        None,
+        features.axes,
+        table.columns,
+    ), survey
 
 
 def is_collapsed(som: Map) -> bool:
@@ -111,7 +113,7 @@ def is_collapsed(som: Map) -> bool:
 
 def revived(som: Map, survey: Survey) -> Map:
     """Spread a collapsed map out again. One unit would win all rows, and nothing part the units."""
-    return som.moved(_pca_codebook(survey, som.grid), som.radius) if is_collapsed(som) else som
+    return som.moved(pca_codebook(survey, som.grid), som.radius) if is_collapsed(som) else som
 
 
 def _given(value: Any, otherwise: Any) -> Any:
@@ -147,7 +149,7 @@ def _automatic_grid(survey: Survey) -> Grid:
     return Grid((max(rows, columns), min(rows, columns)))
 
 
-def _pca_codebook(survey: Survey, grid: Grid) -> Floats:
+def pca_codebook(survey: Survey, grid: Grid) -> Floats:
     """Lay the grid on the principal axes, one sd to either side, the first on its longest side."""
     if grid.graph:
         coordinates = grid.graph.layout

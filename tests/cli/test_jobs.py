@@ -10,7 +10,7 @@ import fastsom
 from fastsom.cli.main import main
 
 FRAME = pd.DataFrame({"größe": [1.5, 2.25, np.nan, 4.0, 8.5], "count": [1000.0, 2500, 300, 40, 5]})
-EXPECTED = fastsom.train(FRAME, (2, 2), feature_weights="standardize")
+EXPECTED = fastsom.train(FRAME, (2, 2), columns="auto")
 CLEAN = "name,größe,count\na,1.5,1000\nb,2.25,2500\nc,,300\nd,4,40\ne,8.5,5\n"
 
 
@@ -40,6 +40,11 @@ def train(name="data.csv", *options):
         (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", ","]),
         (CLEAN.replace("1000", '"1,000"'), ["--thousands", ","]),
         (FRAME.to_csv(), []),
+        (FRAME.to_csv(sep="\t", index_label=False), []),
+        ("T, x\n" + CLEAN.replace(",", ";").replace(".", ","), []),
+        (CLEAN.replace("count\n", "count\n,cm,pieces\n"), []),
+        (CLEAN.replace("b,", '"b, with\na break",'), []),
+        (CLEAN.replace("c,,", "c,-999.0,"), ["--missing", "-999"]),
         (CLEAN.replace("\nc", "\n   \nc").replace(",40", ",=40"), []),
         (CLEAN + "Total,16.25,3845\n", []),
     ],
@@ -70,7 +75,7 @@ def test_json_goes_to_stdout_and_the_rest_to_stderr(capsys):
     results = json.loads(out)
     assert (results["columns"], results["left_out"]) == (
         ["größe", "count"],
-        {"name": "it holds text"},
+        {"name": "it holds text that seldom repeats"},
     )
     assert results["distortion"]["total"] == pytest.approx(fastsom.decompose(EXPECTED, FRAME).total)
     assert "Left out name" in err
@@ -92,11 +97,12 @@ def test_map_matches_columns_by_name_and_report_writes_a_page(folder):
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        (CLEAN.replace(",", ";").replace(".", ","), [], "--decimal"),
-        (CLEAN + "f,1,2\n" * 30_000 + "g,1,oops\n", [], "data row 30006 has 'oops'"),
+        (CLEAN.replace(",", ";").replace(".", ","), ["--decimal", "."], "--decimal"),
+        (CLEAN.replace("1000", '"1,5"'), ["--thousands", ","], "line 2 has '1,5'"),
+        (CLEAN.replace("1000", "2020_01"), [], "line 2 has '2020_01'"),
+        (CLEAN + "f,1,2\n" * 30_000 + "g,1,oops\n", [], "line 30007 has 'oops'"),
         (CLEAN.replace("40", "inf"), [], "inf at row 3, column 'count'"),
-        ("T, x\na;b\n1,5;2,5\n3,5;4,5\n", [], "--delimiter"),
-        ("a,b\n1,2\n3,4,5\n6,7\n", [], "more cells than the header"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", [], "line 3 has 3 cells"),
         ("a,b\nx,y\n", [], "no numeric column"),
         ("", [], "no rows"),
         ("land,2019,2020,2021\nx,1,5,2\n", [], "--header or --no-header"),
@@ -104,6 +110,7 @@ def test_map_matches_columns_by_name_and_report_writes_a_page(folder):
         (CLEAN, ["--columns", "name"], "holds text"),
         (CLEAN, ["--radius", "-1"], "radius"),
         (CLEAN, ["-o", "data.csv"], "is an input"),
+        (CLEAN, ["--role", "size=number"], "unknown column 'size'"),
         (CLEAN, ["-o", "nowhere/map.npz"], "folder does not exist"),
     ],
     ids=lambda value: str(value)[:20],
@@ -120,18 +127,42 @@ def test_a_mistake_gets_one_line_and_changes_nothing(folder, capsys, text, argum
 def test_decimal_commas_in_every_cell_need_only_the_one_option(folder):
     FRAME.dropna().to_csv("data.csv", sep=";", decimal=",", index=False)
     assert train("data.csv", "--decimal", ",") == 0
-    expected = fastsom.train(FRAME.dropna(), (2, 2), feature_weights="standardize")
+    expected = fastsom.train(FRAME.dropna(), (2, 2), columns="auto")
     assert_allclose(fastsom.load("map.npz").codebook, expected.codebook)
-
-
-@pytest.mark.parametrize("options", [[], ["--header"]])
-def test_a_header_without_a_cell_for_the_row_names_is_named(folder, capsys, options):
-    FRAME.to_csv("data.csv", sep="\t", index_label=False)
-    assert train("data.csv", *options) == 1
-    assert "header has one cell fewer" in capsys.readouterr().err
 
 
 def test_row_numbers_that_dask_stored_are_no_feature():
     FRAME.rename_axis("__null_dask_index__").reset_index().to_parquet("data.parquet")
     assert train("data.parquet") == 0
     assert fastsom.load("map.npz").feature_names == ("größe", "count")
+
+
+def test_an_unrelated_file_is_never_replaced(folder, capsys):
+    (folder / "other.csv").write_text("a,b\n1,2\n")
+    assert [train(), train(), train("data.csv", "-o", "other.csv")] == [0, 0, 1]
+    assert main(["map", "map.npz", "data.csv", "-o", "other.csv"]) == 1
+    assert "is no output of this command" in capsys.readouterr().err
+    assert (folder / "other.csv").read_text() == "a,b\n1,2\n"
+
+
+def test_map_reads_as_train_did_and_writes_identifiers_as_text(folder):
+    (folder / "data.csv").write_text("id;x;y\n007;1.200;1\n=1+1;950;-999\nc;2.500;5\n")
+    assert train("data.csv", "--decimal", ",", "--missing", "-999") == 0
+    assert main(["map", "map.npz", "data.csv", "-o", "units.csv"]) == 0
+    written = pd.read_csv("units.csv", dtype={"id": str})
+    assert list(written)[:6] == ["row", "unit", "grid_row", "grid_column", "distance", "id"]
+    assert written["id"].tolist() == ["007", "'=1+1", "c"]
+    rows = pd.DataFrame({"x": [1200, 950, 2500], "y": [1, np.nan, 5]})
+    assert_allclose(written["distance"], fastsom.load("map.npz").nearest(rows)[1][:, 0])
+
+
+def test_a_finding_calls_a_row_what_map_calls_it(capsys):
+    X = np.random.default_rng(0).random((3000, 2))
+    np.savetxt("data.csv", X, delimiter=",")
+    train()
+    X[15, 1] = 400
+    np.savetxt("data.csv", X, delimiter=",")
+    assert main(["report", "map.npz", "data.csv", "-o", "report.html"]) == 0
+    assert "Row 16 " in capsys.readouterr().out
+    main(["map", "map.npz", "data.csv", "-o", "units.csv"])
+    assert pd.read_csv("units.csv", index_col="row")["distance"].idxmax() == 16

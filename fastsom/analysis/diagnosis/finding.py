@@ -47,8 +47,9 @@ def leading_features(amounts: Floats) -> tuple[int, ...]:
 
 
 def name_features(som: Map, features: Sequence[int]) -> str:
-    """Name the first few features in a phrase."""
-    *others, last = (som.feature_label(feature) for feature in features[:_MAX_NAMED])
+    """Name the columns of the first few features in a phrase."""
+    names = dict.fromkeys(som.column_labels[som.sources[feature]] for feature in features)
+    *others, last = list(names)[:_MAX_NAMED]
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -69,7 +69,7 @@ def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> 
         return []
     members = table.numbered().fold(partial(_members, som, suspects), threads, _merge)
     findings = (
-        _confirm(som, some, unit, suspect, usual, few, float(sizes.sum()))
+        _confirm(som, table, some, unit, suspect, usual, few, float(sizes.sum()))
         for some, (unit, suspect) in zip(members, suspects.items(), strict=True)
     )
     return [finding for finding in findings if finding]
@@ -116,7 +116,14 @@ def _merge(first: list[_Members], second: list[_Members]) -> list[_Members]:
 
 
 def _confirm(
-    som: Map, members: _Members, unit: int, suspect: _Suspect, usual: float, few: float, n: float
+    som: Map,
+    table: Table,
+    members: _Members,
+    unit: int,
+    suspect: _Suspect,
+    usual: float,
+    few: float,
+    n: float,
 ) -> Finding | None:
     (rows, values, is_drawn), (feature, middle, _) = members, suspect
     if middle is None:
@@ -130,8 +137,9 @@ def _confirm(
         return None
     worst = squares.argmax()
     others = f", with {count - 1} more" if count > 1 else ""
+    name = table.origin.row_name(int(rows[worst]))
     message = (
-        f"Row {rows[worst]} lies far out{others}: its {som.feature_label(feature)} is "
+        f"Row {name} lies far out{others}: its {som.feature_label(feature)} is "
         f"{values[worst]:.6g}, against a usual {middle:.6g}. That dominates {name_unit(som, unit)}."
     )
     severity = amount / (amount + usual * n)

@@ -12,6 +12,8 @@ from fastsom.decomposition import decompose
 from fastsom.model import Map
 from fastsom.runtime.pool import thread_count
 from fastsom.training.batch import train
+from fastsom.training.start import pca_codebook
+from fastsom.training.survey import Survey
 
 # Training anew moves every prototype, which only a clear gain justifies.
 _WORTH_RETRAINING = 0.99
@@ -67,7 +69,5 @@ def _among_neighbors(som: Map, unit: int) -> Map:
 def _retrained(som: Map, table: Any, threads: int) -> Iterator[Map]:
     """Stiffen the map and let it settle again; then start afresh on the principal axes."""
     yield train(table, init=som, n_jobs=threads)
-    fresh = train(
-        table, som.grid, 0, metric=som.metric, feature_weights=som.feature_weights, n_jobs=threads
-    )
-    yield train(table, init=som.moved(fresh.codebook, som.radius), n_jobs=threads)
+    survey = Survey(som.table(table), som.feature_weights, threads)
+    yield train(table, init=som.moved(pca_codebook(survey, som.grid), som.radius), n_jobs=threads)

@@ -1,0 +1,131 @@
+"""A command's data: read, with roles for its columns, and told to the user."""
+
+import argparse
+import sys
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from fastsom.cli.reading.options import Reading
+from fastsom.data import checks
+from fastsom.data.columns import Columns
+from fastsom.data.columns.fitting import fit_columns
+from fastsom.data.labels import is_numbered
+from fastsom.data.origin import Origin
+from fastsom.data.table import Table
+from fastsom.model import Map
+from fastsom.runtime.extras import require
+
+if TYPE_CHECKING:
+    from fastsom.cli.reading.sheets import Sheet
+
+
+class _FileOrigin(Origin):
+    def row_name(self, row: int) -> str:
+        """Count from 1, as the output of ``map`` does."""
+        return str(row + 1)
+
+
+@dataclass
+class Data:
+    """A file's `table`, and the columns of it that a map uses."""
+
+    sheet: "Sheet"
+    table: Any
+    used: list[str]
+    left_out: dict[str, str]
+    reading: dict[str, Any]  #: to be saved with a map
+
+    def facts(self) -> dict[str, Any]:
+        """Return what ``--json`` says of the data."""
+        return {"rows": self.table.n_rows, "columns": self.used, "left_out": self.left_out}
+
+
+def _reader() -> Any:
+    for library in ("polars", "bs4", "python_calamine"):
+        require(library)
+    return require("fastsom.cli.reading.sheets").read
+
+
+def _told(
+    options: argparse.Namespace,
+    sheet: "Sheet",
+    table: Table,
+    used: list[str],
+    left_out: dict[str, str],
+    reading: Reading,
+) -> Data:
+    shown = ", ".join(used[:60]) + f" and {len(used) - 60:,} more" * (len(used) > 60)
+    lines = [*sheet.notes, f"{options.data}: {table.n_rows:,} rows. Using {shown}."]
+    lines += [f"Left out {name}: {reason}." for name, reason in left_out.items()]
+    print(*lines, sep="\n", file=sys.stderr)
+    saved = asdict(replace(reading, usual_decimal=sheet.decimal))
+    return Data(sheet, replace(table, origin=_FileOrigin()), used, left_out, saved)
+
+
+def for_training(options: argparse.Namespace) -> tuple[Data, Columns]:
+    """Read a file, and give its columns their roles."""
+    reading, wanted = Reading.of(options, {}), options.columns
+    roles = dict(options.role) | dict.fromkeys(options.exclude, "ignore")
+    as_text = [name for name, role in roles.items() if role != "number"]
+    sheet = _reader()(options.data, reading, lambda name: not wanted or name in wanted, as_text)
+    table, names = sheet.table, sheet.table.names
+    for name in wanted or ():
+        checks.option(name, "column", names)
+    if names[0] in sheet.unnamed and not wanted:
+        roles = {names[0]: "identifier"} | roles
+    if not (
+        sheet.has_header or sheet.spelling or roles or wanted
+    ):  # an array's columns stay unnamed
+        table = table.named(None)
+    scale = False if options.no_standardize else None
+    columns = fit_columns(table, roles, scale=scale, only=wanted)
+    left_out = {name: column.reason for name, column in columns.items() if not column.features}
+    left_out |= {
+        name: "it has no name, as row numbers do" for name in sheet.unnamed[:1] if name in left_out
+    }
+    left_out |= dict.fromkeys(options.exclude, "excluded")
+    return _told(
+        options, sheet, table, [column.name for column in columns.used], left_out, reading
+    ), columns
+
+
+def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> Data:
+    """Read a file as the map's training data were read or, if that fails, in its own way."""
+    try:
+        return _for_map(options, som, Reading.of(options, saved))
+    except ValueError:
+        lasting = {name: saved.get(name) for name in ("missing", "usual_decimal")}
+        if Reading.of(options, lasting) == Reading.of(options, saved):
+            raise
+        return _for_map(options, som, Reading.of(options, lasting))
+
+
+def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> Data:
+    columns = som.columns.used if som.columns else ()
+    used = [column.name for column in columns] or list(som.feature_names or ())
+    is_named = not is_numbered(tuple(som.columns or used))
+    as_text = [column.name for column in columns if column.levels]
+    sheet = _reader()(options.data, reading, lambda name: not is_named or name in used, as_text)
+    table, names = sheet.table, sheet.table.names
+    was_headless = is_named and all(name.removeprefix("column").isdecimal() for name in used)
+    if not set(used) <= set(names) and (not sheet.has_header or not is_named or was_headless):
+        if not som.columns or table.n_features != len(som.columns):
+            numeric = [
+                name
+                for i, name in enumerate(names)
+                if name not in sheet.unnamed and table.cells(i).kind == "number"
+            ]
+            table = table if len(numeric) != len(som.column_labels) else _selected(table, numeric)
+        used, table = list(table.names), table.named(None)
+    elif not som.columns:
+        table = _selected(table, used)
+    som.matched(table)
+    left_out = {name: "the map does not use it" for name in names if name not in used}
+    return _told(options, sheet, table, used, left_out, reading)
+
+
+def _selected(table: Table, names: list[str]) -> Table:
+    have = table.names or ()
+    positions = [have.index(checks.option(name, "column", have)) for name in names]
+    mask = None if table.mask is None else table.mask[:, positions]
+    return replace(table, values=table.values[:, positions], names=tuple(names), mask=mask)

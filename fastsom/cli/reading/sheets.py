@@ -1,0 +1,122 @@
+"""Read the data file of a command, in any format."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fastsom.cli.reading import records
+from fastsom.cli.reading.layout import Layout, note
+from fastsom.cli.reading.numbers import Numbers, without_codes
+from fastsom.cli.reading.options import Reading
+from fastsom.cli.reading.totals import summary_rows
+from fastsom.data.columns.roles import may_be_key
+from fastsom.data.intake import as_source
+from fastsom.data.table import Table
+from fastsom.model import sompak
+
+_SUFFIXES = {
+    "parquet": (".parquet", ".pq"),
+    "xlsx": (".xlsx", ".xlsm", ".xls", ".ods"),
+    "npy": (".npy",),
+    "sompak": (".dat", ".cod"),
+}
+# A count of features on a line of its own, and then a longer line.
+_SOMPAK_START = re.compile(
+    rb"(?:#.*\n|\s*\n)*\d+(?: +(?:hexa|rect)\b.*)?\s*\n(?:#.*\n|\s*\n)*[-+.\dx]\S*[ \t]+\S"
+)
+
+
+@dataclass
+class Sheet:
+    """A file's table. Without a header, its columns are named column0, column1 and so on."""
+
+    table: Table
+    has_header: bool
+    notes: list[str] = field(default_factory=list)
+    unnamed: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    #: Gives a column as the file spells it.
+    spelling: Callable[[str], pl.Series] | None = None
+
+
+def read(
+    path: Path, reading: Reading, is_needed: Callable[[str], bool], as_text: Collection[str]
+) -> Sheet:
+    """Read a file. Only a column that `is_needed`, and not `as_text`, is refused for its cells."""
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"{path} is a folder" if path.is_dir() else f"there is no file {path}"
+        )
+    kind = reading.format or _format(path)
+    if kind == "parquet":
+        return _from_parquet(path, reading)
+    if kind in ("npy", "sompak"):
+        return _from_arrays(path, kind, reading)
+    if kind == "xlsx":
+        found = records.from_workbook(path, reading)
+    else:
+        found = records.from_text(records.read_text(path, reading.encoding), reading)
+    layout = Layout(found, reading)
+    numbers = Numbers(layout.cells, layout.lines, found.delimiter, reading)
+    totals = summary_rows(layout.cells, numbers.tentative())
+    kept = pl.repeat(True, len(layout.cells), eager=True).scatter(totals, False)
+    names = layout.cells.columns
+    lenient = {name for name in names if name in as_text or may_be_key(name) or not is_needed(name)}
+    frame = pl.DataFrame({name: numbers.column(name, kept, lenient) for name in names})
+    notes = layout.notes + note("the totals of the other rows", layout.lines[totals].to_list())
+    cells = layout.cells
+
+    def spelling(name: str) -> pl.Series:
+        return cells[name].filter(kept).str.strip_chars()
+
+    return Sheet(
+        as_source(frame), layout.has_header, notes, layout.unnamed, numbers.decimal, spelling
+    )
+
+
+def _format(path: Path) -> str:
+    for kind, suffixes in _SUFFIXES.items():
+        if path.suffix.lower() in suffixes:
+            return kind
+    with path.open("rb") as file:
+        return "sompak" if _SOMPAK_START.match(file.read(2**16)) else "csv"
+
+
+def _from_parquet(path: Path, reading: Reading) -> Sheet:
+    try:
+        with path.open("rb") as file:
+            frame = pl.read_parquet(file)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise ValueError(f"cannot read {path} as Parquet: {error}") from error
+
+    def with_gaps(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.String and reading.missing:
+            return column.replace(list(reading.missing), None)
+        return without_codes(column, reading) if column.dtype.is_numeric() else column
+
+    return Sheet(as_source(pl.DataFrame(list(map(with_gaps, frame)))), has_header=True)
+
+
+def _from_arrays(path: Path, kind: str, reading: Reading) -> Sheet:
+    data: Any
+    if kind == "sompak":
+        data = sompak.parse(records.read_text(path, reading.encoding), path)
+    else:
+        try:
+            data = np.lib.format.open_memmap(path, "r")
+        except (ValueError, EOFError) as error:
+            raise ValueError(f"cannot read {path} as an array of numbers: {error}") from error
+    table = as_source(data)
+    if reading.missing:
+        codes = pl.Series(reading.missing).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+        codes = codes.astype(table.values.dtype) if table.values.dtype.kind == "f" else codes
+        table = replace(table, mask=np.isin(table.values, codes))
+    return Sheet(
+        table.named(table.names or tuple(f"column{i}" for i in range(table.n_features))),
+        bool(table.names),
+    )
