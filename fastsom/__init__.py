@@ -21,8 +21,9 @@ from fastsom.model import Map, sompak
 from fastsom.model.npz import load, save
 from fastsom.report.page import report
 from fastsom.search.stats import VoronoiStats
-from fastsom.training.batch import batch_step, train
+from fastsom.training.batch import train
 from fastsom.training.online import train_online
+from fastsom.training.step import batch_step
 
 if TYPE_CHECKING:
     from fastsom.estimators import SOM as SOM

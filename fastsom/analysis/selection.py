@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fastsom.data import checks
 from fastsom.data.intake import as_source
 from fastsom.data.table import Table
-from fastsom.decomposition import Decomposition, decompose
+from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import GridLike
 from fastsom.model import Map
 from fastsom.quality.assessment import Assessment
@@ -129,7 +129,7 @@ def _most_of(table: Table, seed: int) -> Table:
 
 
 class History:
-    """A training callback that records the three terms after each epoch, at that epoch's radius.
+    """A training callback that records the three terms, the fit and the order after each epoch.
 
     That costs one more pass over `X` per epoch. `X` may be a sample, or held-out data.
 
@@ -150,18 +150,29 @@ class History:
 
     def __call__(self, epoch: int, som: Map) -> None:
         """Record one epoch."""
-        d = decompose(som, self._data[0], sample_weight=self._data[1], n_jobs=self._n_jobs)
-        self._records.append([som.radius, *_totals(d)])
+        found = Assessment(som, *self._data, self._n_jobs)
+        errors = found.summary.quantization_error, found.summary.topographic_error
+        self._records.append([som.radius, *_totals(found.decomposition), *errors])
 
     @property
     def radii(self) -> Floats:
         """The radius of each epoch."""
-        return np.reshape(self._records, (-1, 4))[:, 0]
+        return np.reshape(self._records, (-1, 6))[:, 0]
 
     @property
     def terms(self) -> Floats:
         """E_qx, E_nb and E_nv after each epoch, of shape (n_epochs, 3)."""
-        return np.reshape(self._records, (-1, 4))[:, 1:]
+        return np.reshape(self._records, (-1, 6))[:, 1:4]
+
+    @property
+    def quantization_error(self) -> Floats:
+        """The fit after each epoch."""
+        return np.reshape(self._records, (-1, 6))[:, 4]
+
+    @property
+    def topographic_error(self) -> Floats:
+        """The order after each epoch."""
+        return np.reshape(self._records, (-1, 6))[:, 5]
 
     @property
     def shares(self) -> Floats:
@@ -169,7 +180,11 @@ class History:
         return _shares(self.terms)
 
     def __repr__(self) -> str:
-        lines = ["epoch  radius        E_qx        E_nb        E_nv"]
+        lines = ["epoch  radius        E_qx        E_nb        E_nv  quantization   topographic"]
         for epoch, (radius, *terms) in enumerate(self._records):
-            lines.append(f"{epoch:5}{radius:8.3g}" + "".join(f"{term:12.5g}" for term in terms))
+            lines.append(
+                f"{epoch:5}{radius:8.3g}"
+                + "".join(f"{term:12.5g}" for term in terms[:3])
+                + "".join(f"{error:14.4g}" for error in terms[3:])
+            )
         return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Tables whose rows reach memory one chunk at a time."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -12,7 +13,7 @@ from fastsom.data.table import PIECE_ROWS, Step, Table
 from fastsom.runtime.arrays import Array, Floats, Indices, among
 
 # A piece of a sliced array has about this many values, or up to the second to fill a stored chunk.
-_PIECE_VALUES, _MAX_PIECE_VALUES = 2**22, 2**27
+_PIECE_VALUES, _MAX_PIECE_VALUES = 2**22, 2**25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,15 +53,29 @@ class ChunkedTable(Table):
         return reduce(Table.apply, steps, piece)
 
     def pieces(self) -> Iterator[Table]:
-        """Read the rows in order. Where it fits, a stored chunk is decompressed only once."""
+        """Read the rows in order. A stored chunk is decompressed only once."""
         width = self.values.shape[1]
         length = max(min(_PIECE_VALUES // width, PIECE_ROWS), 1)
-        stored = (getattr(self.values, "chunks", None) or [1])[0]
-        if isinstance(stored, int) and stored * width <= _MAX_PIECE_VALUES:
-            length = max(length // stored, 1) * stored
-        for start in range(0, self.n_rows, length):
-            rows = slice(start, min(start + length, self.n_rows))
-            yield self.opened(self.values[rows], self.weights_of(rows), start)
+        tall, wide = getattr(self.values, "chunks", None) or (1, width)
+        stripe = max(length // tall, 1) * tall if isinstance(tall, int) else length
+        for first in range(0, self.n_rows, stripe):
+            rows = slice(first, min(first + stripe, self.n_rows))
+            if stripe * width <= _MAX_PIECE_VALUES or wide >= width:
+                yield self.opened(self.values[rows], self.weights_of(rows), first)
+            else:
+                yield from self._spilled(rows, wide, length)
+
+    def _spilled(self, stripe: slice, wide: int, length: int) -> Iterator[Table]:
+        """Unpack tall and narrow chunks into a nameless file, and read whole rows from that."""
+        shape = stripe.stop - stripe.start, self.values.shape[1]
+        with tempfile.TemporaryFile() as file:
+            for column in range(0, shape[1], wide):
+                file.write(np.ascontiguousarray(self.values[stripe, column : column + wide].T).data)
+            file.flush()
+            values = np.memmap(file, self.values.dtype, "r", shape=shape, order="F")
+            for start in range(0, shape[0], length):
+                block, first = np.array(values[start : start + length]), stripe.start + start
+                yield self.opened(block, self.weights_of(slice(first, first + len(block))), first)
 
     def take(self, rows: Indices) -> Array:
         """Read some rows, in the order given, in one pass."""

@@ -50,6 +50,7 @@ class Table:
     #: Each writes rows in float64, as the map's columns or its metric want them.
     scalings: tuple[Callable[[Array, Floats], None], ...] = ()
     origin: Origin = _PLAIN
+    numbers: Any = None  #: of the rows in the user's data, if this is a subset of them
     is_mapped: bool = False  #: whether `values` lie in a file, and so must not be copied whole
     columns: Any = None  #: the `Columns` that made these numbers, if any did
 
@@ -123,11 +124,17 @@ class Table:
 
     def subset(self, rows: Indices) -> "Table":
         """Return a table in memory of some ascending rows, without their weights and labels."""
-        return Table(self.read(rows), self.names, columns=self.columns)
+        return Table(
+            self.read(rows), self.names, columns=self.columns, numbers=self.first_row + rows
+        )
 
     def joined(self, parts: Sequence["Table"]) -> "Table":
         """Put subsets of this kind, the first of which is this one, end to end."""
-        return replace(self, values=np.concatenate([part.values for part in parts]))
+        values, numbers = (
+            np.concatenate([p.values for p in parts]),
+            np.concatenate([p.numbers for p in parts]),
+        )
+        return replace(self, values=values, numbers=numbers)
 
     def with_values(self, values: Array, names: tuple[str, ...] | None) -> "Table":
         """Return a table of other numbers for the same rows."""
@@ -221,7 +228,8 @@ class Table:
         row, column = np.argwhere(np.abs(block) > np.float64(MAX_MAGNITUDE))[0]
         value = block[row, column]
         name = int(column) if is_numbered(self.names) else (self.names or ())[column]
-        where = f"row {self.first_row + first_row + row}, column {name!r}"
+        row += self.first_row + first_row
+        where = f"row {row if self.numbers is None else self.numbers[row]}, column {name!r}"
         if np.isinf(value):
             raise BadValueError(f"X has {value} at {where}; use NaN for missing values")
         raise BadValueError(
@@ -249,3 +257,8 @@ def require_observed(total_weight: float) -> None:
         raise ValueError(
             "X has no usable rows: each is all NaN in the weighted features, or has zero weight"
         )
+
+
+def added(first: list[Any], second: list[Any]) -> list[Any]:
+    """Merge the results of a task that gives several."""
+    return list(map(operator.add, first, second))

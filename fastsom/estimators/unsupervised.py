@@ -13,8 +13,8 @@ from fastsom.data.table import Table
 from fastsom.estimators.base import MapEstimator
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.stats import VoronoiStats
-from fastsom.training.batch import batch_step
 from fastsom.training.start import is_collapsed
+from fastsom.training.step import batch_step
 
 _FIRST_ROWS_PER_UNIT = 4
 

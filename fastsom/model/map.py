@@ -291,12 +291,21 @@ class Map:
         require_observed(stats.hits.sum())
         return stats.checked(self.prototypes)
 
-    def moved(self, codebook: Floats, radius: float, unit_labels: Any = None) -> "Map":
+    def moved(
+        self, codebook: Floats, radius: float, unit_labels: Any = None, grid: Grid | None = None
+    ) -> "Map":
         """Return the map with a codebook that we computed, and so need not check or copy."""
         metric = Metric.of(self.metric, self.n_features, self.feature_weights)
-        points = metric.points(np.ascontiguousarray(codebook), otherwise=self.codebook)
+        points = metric.points(
+            np.ascontiguousarray(codebook), otherwise=1 if grid else self.codebook
+        )
         points.setflags(write=False)
-        changes = {"codebook": frozen(points), "radius": radius, "unit_labels": unit_labels}
+        changes = {
+            "codebook": frozen(points),
+            "radius": radius,
+            "unit_labels": unit_labels,
+            "grid": grid or self.grid,
+        }
         result = object.__new__(Map)
         result._set(**self._fields() | changes)
         return result

@@ -1,6 +1,5 @@
 """All that one search for the two nearest units tells about a map."""
 
-import operator
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.data.table import Table, require_observed
+from fastsom.data.table import Table, added, require_observed
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.model import Map
 from fastsom.quality import walks
@@ -89,7 +88,7 @@ def totals(
 ) -> list[Any]:
     """Return the weight and some more sums over a table, from one search."""
     task = partial(_sums, som, k, (Searched.weight, *parts))
-    sums = table.fold(task, threads, _added)
+    sums = table.fold(task, threads, added)
     require_observed(sums[0])
     return sums
 
@@ -97,10 +96,6 @@ def totals(
 def _sums(som: Map, k: int, parts: Any, piece: Table, threads: int) -> list[Any]:
     searched = Searched(som, k, piece, threads)
     return [part(searched) for part in parts]
-
-
-def _added(first: list[Any], second: list[Any]) -> list[Any]:
-    return list(map(operator.add, first, second))
 
 
 class Assessment:

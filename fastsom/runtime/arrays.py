@@ -52,12 +52,16 @@ def frozen(values: Array) -> Array:
     return view
 
 
-def spread_indices(total: int, count: int) -> Indices:
-    """Pick up to `count` of `total` indices in order: evenly, yet in step with no period."""
+def spread_indices(total: int, count: int, turn: int = 0) -> Indices:
+    """Pick up to `count` of `total` indices in order: evenly, yet in step with no period.
+
+    Each `turn` picks others.
+    """
     if total <= count:
         return np.arange(total)
     steps = np.arange(count)
-    jitter = (steps * steps * 0.6180339887498949) % 1
+    jitter = (steps * steps + turn) * 0.6180339887498949
+    jitter -= np.floor(jitter)
     starts = np.arange(count + 1) * total // count
     return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
 

@@ -12,7 +12,7 @@ from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.workspace import reused
 from fastsom.search.accumulator import Accumulator, Searched
 from fastsom.search.block import InvalidValueError
-from fastsom.search.planner import Plan, Planner
+from fastsom.search.planner import Memory, Plan, Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
@@ -100,9 +100,11 @@ def nearest(planner: Planner, table: Table, threads: int, *, measure: bool = Tru
     return Nearest(units, distances, has_gaps)
 
 
-def voronoi(planner: Planner, table: Table, threads: int, *, scatter: bool = True) -> VoronoiStats:
+def voronoi(
+    planner: Planner, table: Table, threads: int, memory: Memory | None, *, scatter: bool
+) -> VoronoiStats:
     """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
-    plan = planner.plan(table, threads)
+    plan = planner.plan(table, threads, memory)
     sums = Accumulator(planner.prototypes, table.n_rows, scatter=scatter)
 
     def searched(slab: _Slab, threads: int) -> Searched:

@@ -7,12 +7,13 @@ attempt would cost a small part of the dense search. The choice never changes a 
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from fastsom.data.table import Table
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
-from fastsom.runtime.arrays import Array, Indices, padded, spread_indices
+from fastsom.runtime.arrays import Array, Floats, Indices, padded, spread_indices
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
@@ -24,6 +25,9 @@ from fastsom.search.screens import Layout, Screen
 from fastsom.search.subspace import Subspace, leading_subspace
 
 _KEPT_PLANNERS = 2
+# A choice serves so many later epochs, unless they have this many times the rows, or it
+# has come to cost this share more.
+_USES, _OUTGROWN, _STALE = 3, 3, 0.2
 _PROBE_ROWS = 64
 _RANKS = (64, 48, 32, 24, 16, 8, 4)
 #: The part of the dense search's time that may go into plans that might not pay.
@@ -52,6 +56,34 @@ class Plan:
     def suits(self, n_rows: int) -> bool:
         """Tell whether so many rows make one short task."""
         return n_rows * self.cycles_per_row < MAX_TASK_CYCLES
+
+
+class _Choice(NamedTuple):
+    """What makes a screen, apart from the codebook."""
+
+    layout: Layout
+    basis: Floats | None
+    int16: bool
+    measuring: float  #: the cycles per row that it left to float64
+
+
+@dataclass
+class Memory:
+    """What one epoch's contest leaves for the next few. Any groups and directions stay valid."""
+
+    searches_ahead: int = 0
+    choice: _Choice | None = None
+    cycles_per_row: float = 0
+    n_rows: int = 0
+    uses_left: int = 0
+
+    def serves(self, n_rows: int) -> bool:
+        """Tell whether the choice is still fresh, and was made for about so many rows."""
+        return self.uses_left > 0 and n_rows < _OUTGROWN * self.n_rows
+
+
+def _probe_rows(table: Table) -> Array:
+    return table.read(spread_indices(table.n_rows, _PROBE_ROWS))
 
 
 def _block_rows(width: int, n_groups: int) -> int:
@@ -110,14 +142,43 @@ class Planner:
         """The dense search for rows with missing values."""
         return BlockSearch(screens.gap_screen(self.framed, self.layout), self.k)
 
-    def plan(self, table: Table, threads: int) -> Plan:
+    def plan(self, table: Table, threads: int, memory: Memory | None = None) -> Plan:
         """Return the plan that promises to be fastest on this table."""
         if not self.prototypes.can_be_screened:
             return self.direct
-        budget = _BUDGET * table.n_rows * self.dense_cost / threads
+        memory = memory or Memory()
+        if memory.serves(table.n_rows) and len(self.units) == len(self.prototypes.codebook):
+            plan = self._as_before(memory, table, threads)
+            if plan is not None:
+                return plan
+        searches = 1 + min(memory.searches_ahead, _USES)
+        budget = _BUDGET * table.n_rows * searches * self.dense_cost / threads
         if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):
             return self.dense
-        return _Contest(self, table, threads, budget).winner()
+        contest = _Contest(self, table, threads, budget)
+        plan = contest.winner()
+        is_reusable = plan.gap_search is None and len(self.units) == len(self.prototypes.codebook)
+        memory.choice, memory.cycles_per_row = contest.choice, plan.cycles_per_row
+        memory.n_rows, memory.uses_left = table.n_rows, _USES * is_reusable
+        return plan
+
+    def _as_before(self, memory: Memory, table: Table, threads: int) -> Plan | None:
+        """Return the last choice, unless it now leaves too much to measure."""
+        memory.uses_left -= 1
+        if memory.choice is None:
+            return self.dense
+        layout, basis, int16, measuring = memory.choice
+        if basis is None:
+            screen = screens.full_screen(self.framed, layout, int16=int16)
+        else:
+            subspace = Subspace.along(self.framed, basis, threads)
+            screen = screens.projected_screen(self.framed, layout, subspace, basis.shape[1])
+        search, sample = BlockSearch(screen, self.k), _probe_rows(table)
+        work = search(sample, np.empty((len(sample), self.k), np.intp), None)
+        rise = costs.measure(work.measured / len(sample), self.n_features) - measuring
+        return (
+            Plan(search, memory.cycles_per_row) if rise < _STALE * memory.cycles_per_row else None
+        )
 
 
 class _Contest:
@@ -127,8 +188,9 @@ class _Contest:
         self.planner, self.threads, self.budget = planner, threads, budget
         self.n_units, self.n_features = len(planner.units), planner.n_features
         self.thread_rows = table.n_rows / threads
-        self.sample: Array = table.read(spread_indices(table.n_rows, _PROBE_ROWS))
+        self.sample: Array = _probe_rows(table)
         self.best: Screen | None = None
+        self.choice: _Choice | None = None
         self.best_cost = planner.dense_cost * _WORTH_SWITCHING
 
     def winner(self) -> Plan:
@@ -201,7 +263,7 @@ class _Contest:
                 return
             screen = screens.projected_screen(self.planner.framed, layout, subspace, rank)
             floor = costs.embed(self.n_features, rank)
-            cost, measuring = self._consider(screen, floor, layout)
+            cost, measuring = self._consider(screen, floor, layout, subspace.basis[:, :rank])
             if cost > previous * 1.1 or measuring > min(cost / 2, self.best_cost):
                 return
             previous = min(cost, previous)
@@ -216,7 +278,11 @@ class _Contest:
         return BlockSearch(screen, self.planner.k)(self.sample, units, None)
 
     def _consider(
-        self, screen: Screen, floor: float, layout: Layout | None = None
+        self,
+        screen: Screen,
+        floor: float,
+        layout: Layout | None = None,
+        basis: Floats | None = None,
     ) -> tuple[float, float]:
         """Try a screen, with and without its groups. Return its cost, and that of measuring."""
         work = self._probe(screen)
@@ -232,7 +298,7 @@ class _Contest:
             if grouped < scanning:
                 scanning = grouped
             else:
-                screen = screen.without_groups()
+                screen, layout = screen.without_groups(), None
         cost = floor + scanning + measuring
         self.budget -= measuring * work.n_rows
         if cost < self.best_cost:
@@ -240,6 +306,9 @@ class _Contest:
             saved = (self.best_cost - cost) * self.thread_rows
             self.budget = min(self.budget + saved / 8, cost * self.thread_rows / 5)
             self.best, self.best_cost = screen, cost
+            self.choice = _Choice(
+                layout or self.planner.layout, basis, panels.pairs.size > 0, measuring
+            )
         return cost, measuring
 
     def _gap_search(self) -> BlockSearch | None:

@@ -1,6 +1,6 @@
 """`Searcher`: the one way from a table to its winners and their statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.search import costs, dense, sparse
 from fastsom.search.dense import Nearest
 from fastsom.search.direct import Points
-from fastsom.search.planner import Planner
+from fastsom.search.planner import Memory, Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
@@ -25,10 +25,11 @@ class Searcher:
 
     prototypes: Prototypes
     threads: int
+    memory: Memory | None = None  #: of earlier searches, with prototypes that were much the same
 
     def on(self, threads: int) -> "Searcher":
         """Return the searcher for a task that has so many threads."""
-        return Searcher(self.prototypes, threads)
+        return Searcher(self.prototypes, threads, self.memory)
 
     def nearest(self, table: Table, k: int = 1, *, measure: bool = True) -> Nearest:
         """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
@@ -56,11 +57,11 @@ class Searcher:
     def voronoi(self, table: Table, *, scatter: bool = True) -> VoronoiStats:
         """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
         if not table.is_resident:
-            return table.fold(partial(self._voronoi, scatter), self.threads)
+            return table.fold(partial(replace(self, memory=None)._voronoi, scatter), self.threads)
         if table.is_sparse:
             return self.labelled(table)[1]
         planner = Planner.of(self.prototypes, 1, self.threads)
-        return dense.voronoi(planner, table, self.threads, scatter=scatter)
+        return dense.voronoi(planner, table, self.threads, self.memory, scatter=scatter)
 
     def _voronoi(self, scatter: bool, piece: Table, threads: int) -> VoronoiStats:
         return self.on(threads).voronoi(piece, scatter=scatter)

@@ -26,8 +26,15 @@ class Subspace:
     basis: Floats  #: (features, directions); a column may be all zero
     coordinates: Floats  #: (units, directions)
 
+    @classmethod
+    def along(cls, framed: FramedCodebook, basis: Floats, threads: int) -> "Subspace":
+        """Take the prototypes along some directions."""
+        coordinates = multiply(framed.points, padded(basis, (CHUNK, 1)), threads)
+        return cls(basis, coordinates[: len(framed.lengths)])
 
-def _multiply(left: Floats, right: Floats, threads: int) -> Floats:
+
+def multiply(left: Floats, right: Floats, threads: int) -> Floats:
+    """Return ``left @ right``."""
     shape = len(left), right.shape[1]
     if len(left) % PANEL or not left.flags.c_contiguous:
         left = padded(left, (PANEL, 1))
@@ -48,15 +55,15 @@ def leading_subspace(framed: FramedCodebook, rank: int, threads: int) -> Subspac
     sample *= framed.frame.zoom
     directions = sample[spread_indices(len(sample), rank)]
     orthonormalize(directions)
-    along = _multiply(sample, directions.T, threads)
-    directions = padded(_multiply(along.T, sample, threads), (1, CHUNK))
+    along = multiply(sample, directions.T, threads)
+    directions = padded(multiply(along.T, sample, threads), (1, CHUNK))
     orthonormalize(directions)
-    along = _multiply(sample, directions.T, threads)
+    along = multiply(sample, directions.T, threads)
     # The same iteration on their small Gram matrix puts the directions in order of importance.
-    gram, rotation = _multiply(along.T, along, threads), np.eye(rank)
+    gram, rotation = multiply(along.T, along, threads), np.eye(rank)
     for _ in range(_ORDERING_STEPS):
-        rotation = padded(_multiply(rotation[:, :rank], gram, threads), (1, CHUNK))
+        rotation = padded(multiply(rotation[:, :rank], gram, threads), (1, CHUNK))
         rotation *= 1 / (np.abs(rotation).max() or 1)
         orthonormalize(rotation)
-    basis = _multiply(rotation[:, :rank], directions, threads).T
-    return Subspace(basis[:n_features], _multiply(framed.points, basis, threads)[:n_units])
+    basis = multiply(rotation[:, :rank], directions, threads).T
+    return Subspace.along(framed, basis[:n_features], threads)

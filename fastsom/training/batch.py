@@ -1,4 +1,4 @@
-"""The batch map (Eq. 3)."""
+"""`train`: the batch map."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,21 +8,14 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.columns import Columns
-from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import GridLike
-from fastsom.geometry.smoothing import neighborhood_sums, stencils
-from fastsom.kernels.batch import divide_sums, weigh_centroids
-from fastsom.kernels.smooth import SPAN
-from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
-from fastsom.runtime import pool
-from fastsom.runtime.arrays import aligned, round_up
 from fastsom.runtime.atomic import PathLike
-from fastsom.search.stats import VoronoiStats
+from fastsom.training.epochs import Epochs
 from fastsom.training.features import Features
 from fastsom.training.run import Callback, Run
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, Settings, revived
+from fastsom.training.start import Init, Settings
 
 DEFAULT_EPOCHS = 20
 
@@ -59,7 +52,8 @@ def train(
         By default a rectangular sheet of about ``5 sqrt(n_samples)`` units, whose sides follow the
         data's two leading principal axes.
     epochs : int, optional
-        20, unless `radius` is a list. With 0 you get the starting map.
+        Passes over all rows. With 0 you get the starting map. By default there are 20 epochs, of
+        which the last reads all rows and the others as many as their radius needs.
     radius : float or sequence of float, optional
         The final radius, reached geometrically from `start_radius`, or one radius per epoch.
         The default is 1, and 2 for "epanechnikov". At 0 an epoch is one of k-means.
@@ -93,7 +87,8 @@ def train(
     progress : bool
         Show a progress bar on standard error.
     callback : callable, optional
-        Called as ``callback(epoch, som)`` after each epoch, counting from 0.
+        Called as ``callback(epoch, som)`` after each epoch, counting from 0. It may raise
+        `StopIteration` to end the training there.
     checkpoint : path, optional
         Save the map here after each epoch. If the file is there, the same call goes on from it, to
         the same codebook. A file from another call or other data is an error, and is left alone.
@@ -106,6 +101,7 @@ def train(
            [10. , 10.5]])
     """
     request = RadiusRequest.of(radius, start_radius)
+    may_sample = epochs is None and request.listed is None
     if epochs is None:
         epochs = DEFAULT_EPOCHS if request.listed is None else len(request.listed)
     epochs = checks.integer(epochs, "epochs", 0, MAX_EPOCHS)
@@ -121,67 +117,23 @@ def train(
         feature_weights=feature_weights,
     )
     run = Run(
-        features, Settings(grid, init, neighborhood, metric, seed), n_jobs, callback, checkpoint
+        features,
+        Settings(grid, init, neighborhood, metric, seed),
+        n_jobs,
+        callback,
+        checkpoint,
+        may_sample=may_sample,
     )
 
     radii = request.listed
     if radii is None:
         radii = request.decay(run.som, epochs, np.arange(epochs, dtype=np.float64))
     run.som = run.som.moved(run.som.codebook, request.final_for(run.som))
-    for epoch in run.epochs(epochs, request.facts(run.som) | {"algorithm": "batch"}, progress):
-        run.finish_epoch(
-            _epoch(revived(run.som, run.survey), run.survey.table, radii[epoch], run.threads)
-        )
+    facts = request.facts(run.som) | {"algorithm": "batch"}
+    first, left = run.som, run.epochs(epochs, facts, progress)
+    trainer = Epochs(run.start, radii, run.threads)
+    som = trainer.resumed(first, run.som, run.done)
+    for epoch in left:
+        som = trainer.after(som, epoch)
+        run.finish_epoch(trainer.in_full(som, epoch) if run.is_watched else som)
     return run.som
-
-
-def _epoch(som: Map, table: Table, radius: float, threads: int) -> Map:
-    stats = som.searcher(threads).voronoi(table, scatter=False)
-    require_observed(stats.hits.sum())
-    som.prototypes.planners.clear()  # the update needs their memory
-    return batch_step(som, stats, radius, n_jobs=threads)
-
-
-def batch_step(
-    som: Map, stats: VoronoiStats, radius: float | None = None, *, n_jobs: int | None = None
-) -> Map:
-    """Return the map after one batch update (Eq. 3), ``m_j = sum h_ij N_i n_i / sum h_ij N_i``.
-
-    A prototype, or a feature of one, that no weight reaches stays as it was.
-
-    Parameters
-    ----------
-    som : Map
-    stats : VoronoiStats
-        From ``som.voronoi``; add up those of several parts to train on data that come in parts.
-    radius : float, optional
-        The radius of this update and of the new map. By default the map's own.
-    n_jobs : int, optional
-
-    Examples
-    --------
-    >>> som = Map([[0], [10]], (2,))
-    >>> batch_step(som, som.voronoi([[1], [3], [8]]), radius=0).codebook.ravel()
-    array([2., 8.])
-    """
-    if not isinstance(stats, VoronoiStats):
-        raise TypeError(f"expected the VoronoiStats of som.voronoi(X), not {type(stats).__name__}")
-    stats, threads = stats.checked(Map.check(som).prototypes), pool.thread_count(n_jobs)
-    radius = som.radius if radius is None else checks.non_negative(radius, "radius")
-    n_units, _, width = stats.moments.shape
-    gaps, heaviest = stats.has_gaps, float(stats.hits.max()) or 1.0
-
-    used = 2 * width if gaps else width + CHUNK
-    sums, extremes = aligned((n_units, round_up(used, SPAN)), np.float64), np.empty((2, width))
-    sums[:, used:] = 0
-    inputs = stats.moments, heaviest, gaps
-    pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *inputs, sums, extremes)
-    for stencil in stencils(som.grid, som.neighborhood, radius):  # each pass frees the one before
-        sums = neighborhood_sums(sums, [stencil], threads)
-    codebook = np.empty_like(som.codebook)
-    pool.run_ranges(
-        divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook
-    )
-    if np.isnan(codebook.min()):  # a feature's first values go to all units that lack it
-        codebook = np.where(np.isnan(codebook), stats.mean, codebook)
-    return som.moved(codebook, radius)

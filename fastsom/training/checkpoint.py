@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,7 @@ from fastsom.model import Map, npz
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
 from fastsom.training.features import Features
-from fastsom.training.start import Settings
-from fastsom.training.survey import Survey
+from fastsom.training.start import Settings, Start
 
 # Sums over the same data differ by far less than this when they are cut into other chunks.
 _ROUNDING = 1e-9
@@ -27,10 +27,10 @@ class Checkpoint:
     """
 
     def __init__(
-        self, path: PathLike | None, survey: Survey, settings: Settings, features: Features
+        self, path: PathLike | None, start: Start, settings: Settings, features: Features
     ) -> None:
         self._weights = features.weights
-        self._path, self._survey, self._settings = path, survey, settings
+        self._path, self._start, self._settings = path, start, settings
 
     def resume(self, start: Map, schedule: dict[str, Any]) -> tuple[Map, int]:
         """Return the map from which to go on, and the number of epochs that it has behind it."""
@@ -38,6 +38,7 @@ class Checkpoint:
             return start, 0
         init, weights = self._settings.init, self._weights
         facts = schedule | {
+            "sampling": self._start.pool is not None,
             "seed": self._settings.seed,
             "grid": repr(start.grid),
             "graph": start.grid.graph and start.grid.edges,
@@ -59,19 +60,20 @@ class Checkpoint:
             npz.write(
                 som,
                 self._path,
-                progress | {"data": self._survey.profile, "rows": self._survey.digest},
+                progress | {"rows": self._start.whole.digest},
             )
 
     def _read(self, path: PathLike, start: Map, epochs: int) -> tuple[Map, int]:
         som, progress = npz.read(path)
         advice = "choose another path, or delete the file to start afresh"
-        if not {"run", "epochs_done", "data"} <= progress.keys():
+        if not {"run", "epochs_done"} <= progress.keys():
             raise ValueError(f"{path} is a map, but not a checkpoint; {advice}")
         try:
             run = dict(json.loads(progress["run"].item()))
+            run.setdefault("sampling", self._run["sampling"])  # format version 1 has no such fact
             done = checks.integer(progress["epochs_done"].item(), "its count of epochs", 0)
             is_same_data = self._is_same_data(progress)
-        except (ValueError, TypeError) as error:
+        except (KeyError, ValueError, TypeError) as error:
             raise ValueError(f"the checkpoint {path} is damaged: {error}; {advice}") from error
         others = [name for name in self._run if run.get(name) != self._run[name]]
         if others or not is_same_data:
@@ -87,12 +89,12 @@ class Checkpoint:
     def _is_same_data(self, progress: dict[str, Array]) -> bool:
         """Compare the digests. Format version 1 has only the moments."""
         if "rows" in progress:
-            return bool(progress["rows"].item() == self._survey.digest)
-        profile = progress["data"]
-        counts, means, sds = self._survey.profile
+            return bool(progress["rows"].item() == self._start.whole.digest)
+        profile, survey = progress["data"], replace(self._start.survey, table=self._start.table)
+        counts, means, sds = survey.profile
         allowed = _ROUNDING * np.array([counts, sds + np.abs(means) * 1e-5, sds])
         same_shape = profile.shape == allowed.shape
-        return same_shape and bool((np.abs(profile - self._survey.profile) <= allowed).all())
+        return same_shape and bool((np.abs(profile - survey.profile) <= allowed).all())
 
 
 def _codebook_of(init: Any, start: Map) -> Array:

@@ -96,7 +96,7 @@ def train_online(
     run = Run(
         features, Settings(grid, init, neighborhood, metric, seed), n_jobs, callback, checkpoint
     )
-    start, table = run.som, run.survey.table
+    start, table = run.som, run.start.table
     if epochs is None:
         epochs = math.ceil(_DEFAULT_STEPS_PER_UNIT * start.grid.n_units / n_rows)
     n_steps = epochs * n_rows
@@ -116,7 +116,7 @@ def train_online(
 
     facts = {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
     left = run.epochs(epochs, request.facts(start) | facts, progress)
-    stepper = Stepper(run.som, run.survey.means, run.threads)  # their pass checks the values
+    stepper = Stepper(run.som, run.start.survey.means, run.threads)  # their pass checks the values
     orders = (run.rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
     for epoch, order in zip(left, itertools.islice(orders, run.done, None), strict=False):
         for first in range(0, n_rows, stepper.steps_at_once):
@@ -125,7 +125,7 @@ def train_online(
             stepper.take(taken)
         if run.is_watched:
             run.finish_epoch(run.som.moved(stepper.codebook, float(taken.radii[-1])))
-    return run.som.moved(stepper.codebook, request.final_for(start))
+    return run.som if run.is_stopped else run.som.moved(stepper.codebook, request.final_for(start))
 
 
 def _check_rates(learning_rate: ArrayLike) -> Floats:

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.intake import as_source
+from fastsom.data.labels import Names
+from fastsom.data.sampling import Population
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood
@@ -19,12 +21,13 @@ from fastsom.runtime.arrays import Floats, round_up
 from fastsom.runtime.limits import require_memory
 from fastsom.search.metric import METRICS, Metric
 from fastsom.training.features import Features
+from fastsom.training.pool import SMALL, Pool, in_memory
 from fastsom.training.survey import Survey
 
 Init: TypeAlias = str | ArrayLike | Map
 #: Training holds about this many arrays of the codebook's size.
 _CODEBOOK_COPIES = 12
-_MAX_ASPECT = 10.0
+_UNITS_PER_ROOT, _MAX_ASPECT = 5, 10.0
 #: A weighted draw is made among this many rows, themselves drawn evenly.
 _CANDIDATES = 2**18
 
@@ -40,65 +43,116 @@ class Settings:
     seed: int | None
 
 
-def starting_map(
-    features: Features, settings: Settings, rng: np.random.Generator, threads: int
-) -> tuple[Map, Survey]:
-    """Return the map to train, at its default or inherited radius, and the data matched to it."""
-    init, radius, table, names = settings.init, None, features.table, features.names
-    if isinstance(init, Map):
-        settings, radius, init = _inherit(settings, init), init.radius, init.codebook
-    elif table.columns and not isinstance(init, str):  # it is in the user's units
-        rows = init if hasattr(init, "columns") else np.reshape(init, (-1, np.shape(init)[-1]))
-        shape = np.shape(init)[:-1]
-        init = (
-            table.columns.encode(as_source(rows), is_part=True)
-            .read(slice(None))
-            .reshape(*shape, -1)
-        )
-    neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
-    metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
-    if isinstance(init, str):
-        checks.option(init, "init", ("pca", "sample"))
-    grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), table)
+class Start:
+    """The map to train, at its default or inherited radius, and the data matched to it.
 
-    survey = Survey(table, None, threads)
-    if isinstance(features.weights, str):
-        survey = survey.standardized()
-    else:
-        survey = replace(survey, feature_weights=features.weights)
-    measure = Metric.of(metric, table.n_features, survey.feature_weights)
-    if (prepared := measure.rows(table)) is not table:
-        survey = replace(survey, table=prepared)
+    Attributes
+    ----------
+    table : Table
+        All rows, prepared for the metric.
+    pool : Pool or None
+        If `may_sample` and the table is large.
+    whole, survey : Survey
+        Of all rows as they were given, and of the prepared rows that the start is made from.
+    """
 
-    if isinstance(init, str):
-        grid = grid or _fitting(_automatic_grid(survey), table)
-        codebook = pca_codebook(survey, grid) if init == "pca" else _sample(survey, grid, rng)
-        codebook = measure.points(codebook, otherwise=1)  # the mean of directions may be zero
-    else:
-        codebook, own_names = checked_codebook(
-            init, "init", names if hasattr(init, "columns") else None
+    def __init__(
+        self,
+        features: Features,
+        settings: Settings,
+        whole: Survey,
+        rng: np.random.Generator,
+        *,
+        may_sample: bool,
+    ) -> None:
+        init, radius, names = _in_features(settings.init, features), None, features.names
+        if isinstance(settings.init, Map):
+            radius, settings = settings.init.radius, _inherit(settings, settings.init)
+        neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
+        metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
+        grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), whole.table)
+        if isinstance(init, str):
+            checks.option(init, "init", ("pca", "sample"))
+        else:
+            codebook, grid, names = _given_codebook(init, grid, names, whole.table)
+
+        self.whole, self.pool, n_units = whole, None, grid.n_units if grid else 0
+        if may_sample and (population := Population(whole.table)).size > SMALL:
+            n_units = n_units or round(_UNITS_PER_ROOT * math.sqrt(population.n_positive))
+            self.pool = Pool(whole, population, n_units)
+        elif may_sample:
+            self.whole = replace(whole, table=in_memory(whole))
+        survey = (
+            self.whole.standardized()
+            if isinstance(features.weights, str)
+            else replace(self.whole, feature_weights=features.weights)
         )
-        names = names or own_names
-        if grid is None and codebook.ndim < 3:
-            raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
-        if codebook.shape[-1:] != (table.n_features,):
-            raise ValueError(
-                f"X has {table.n_features} features, but init has shape {codebook.shape}"
+        weights = survey.feature_weights
+        self.metric = Metric.of(metric, whole.table.n_features, weights)
+        self.table = self.metric.rows(survey.table)
+        rows = (
+            self.metric.rows(
+                self.pool.for_start(4 * n_units * (isinstance(init, str) and init == "sample"))
             )
-        grid = grid or Grid(codebook.shape[:-1])
-    weights = survey.feature_weights
-    return Map(
-        codebook,
-        grid,
-        radius,
-        neighborhood,
-        metric,
-        weights,
-        names,
-        None,
-        features.axes,
-        table.columns,
-    ), survey
+            if self.pool
+            else self.table
+        )
+        self.survey = survey if rows is survey.table else replace(survey, table=rows)
+
+        if isinstance(init, str):
+            grid = grid or _fitting(_automatic_grid(self.survey, self._n_usable()), whole.table)
+            codebook = (
+                pca_codebook(self.survey, grid)
+                if init == "pca"
+                else _sample(self.survey, grid, rng)
+            )
+            if self.pool and np.isnan(codebook[0]).any():  # the sample lacks a feature
+                codebook = np.where(np.isnan(codebook), whole.means, codebook)
+            codebook = self.metric.points(codebook, otherwise=1)  # the directions' mean may be zero
+        assert grid
+        self.som = Map(
+            codebook,
+            grid,
+            radius,
+            neighborhood,
+            metric,
+            weights,
+            names,
+            None,
+            features.axes,
+            whole.table.columns,
+        )
+
+    def _n_usable(self) -> float:
+        count = self.survey.usable.count
+        return (
+            count / self.survey.table.n_rows * self.pool.population.n_positive
+            if self.pool
+            else count
+        )
+
+
+def _in_features(init: Any, features: Features) -> Any:
+    """Bring a codebook from the user's units to the features."""
+    columns = features.table.columns
+    if isinstance(init, Map | str) or not columns:
+        return init.codebook if isinstance(init, Map) else init
+    rows = init if hasattr(init, "columns") else np.reshape(init, (-1, np.shape(init)[-1]))
+    encoded = columns.encode(as_source(rows), is_part=True).read(slice(None))
+    return encoded.reshape(*np.shape(init)[:-1], -1)
+
+
+def _given_codebook(
+    init: Any, grid: Grid | None, names: Names | None, table: Table
+) -> tuple[Floats, Grid, Names | None]:
+    codebook, own_names = checked_codebook(
+        init, "init", names if hasattr(init, "columns") else None
+    )
+    if grid is None and codebook.ndim < 3:
+        raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
+    if codebook.shape[-1:] != (table.n_features,):
+        raise ValueError(f"X has {table.n_features} features, but init has shape {codebook.shape}")
+    return codebook, grid or Grid(codebook.shape[:-1]), names or own_names
 
 
 def is_collapsed(som: Map) -> bool:
@@ -138,9 +192,9 @@ def _fitting(grid: Grid, table: Table) -> Grid:
     return grid
 
 
-def _automatic_grid(survey: Survey) -> Grid:
+def _automatic_grid(survey: Survey, n_rows: float) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
-    n_units = 5 * math.sqrt(survey.usable.count)
+    n_units = _UNITS_PER_ROOT * math.sqrt(n_rows)
     first, second, _ = survey.axes[1]
     if second == 0:
         return Grid((round(n_units), 1))

@@ -1,18 +1,22 @@
 """What a start needs to know about the data: means, variances and principal axes."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fastsom.data.checks import varies_beyond_rounding
+from fastsom.data.chunked import subsets
 from fastsom.data.digest import digest
-from fastsom.data.table import Table, require_observed
-from fastsom.runtime.arrays import Floats, frozen, spread_indices
+from fastsom.data.table import Table, added, require_observed
+from fastsom.runtime.arrays import Floats, Indices, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
 from fastsom.search.stats import VoronoiStats
+from fastsom.search.subspace import multiply
 from fastsom.search.usable import UsableRows
 
 #: Principal axes come from at most this many values, but from no fewer rows than the second.
@@ -29,13 +33,27 @@ class Survey:
     table: Table
     feature_weights: Floats | None
     threads: int
+    wants_digest: bool = False
 
     @lazy
     def _stats(self) -> VoronoiStats:
-        origin = Prototypes.blank(1, self.table.n_features, self.feature_weights)
-        stats = Searcher(origin, self.threads).voronoi(self.table)
+        stats = self._searcher.voronoi(self.table)
         require_observed(stats.hits.sum())
         return stats
+
+    @property
+    def _searcher(self) -> Searcher:
+        return Searcher(
+            Prototypes.blank(1, self.table.n_features, self.feature_weights), self.threads
+        )
+
+    def gather(self, rows: Indices) -> Table:
+        """Read some ascending rows of a file, and in the same pass all else that is asked of it."""
+        task = partial(_gather, self._searcher, rows, self.wants_digest)
+        parts, stats, summed = self.table.numbered().fold(task, self.threads, added)
+        require_observed(stats.hits.sum())
+        vars(self).update(_stats=stats, _digest=summed)
+        return parts[0].joined(parts)  # type: ignore[no-any-return]
 
     @lazy
     def means(self) -> Floats:
@@ -74,9 +92,13 @@ class Survey:
         return np.array([counts, self.mean, np.sqrt(scatter / np.where(counts > 0, counts, 1))])
 
     @lazy
+    def _digest(self) -> int:
+        return self.table.fold(digest, self.threads)
+
+    @property
     def digest(self) -> str:
         """A hash of the rows with their weights."""
-        return f"{self.table.fold(digest, self.threads) % 2**64:016x}"
+        return f"{self._digest % 2**64:016x}"
 
     @lazy
     def axes(self) -> tuple[Floats, Floats]:
@@ -97,7 +119,7 @@ class Survey:
 
         axes, sds = np.zeros((_N_AXES, table.n_features)), np.zeros(_N_AXES)
         scores = _leading_scores(weighted)
-        axes[: len(scores)] = scores @ deviations
+        axes[: len(scores)] = np.einsum("ar,rf->af", scores, deviations)
         for i, axis in enumerate(axes):
             size = np.abs(axis * roots)
             sds[i] = np.linalg.norm(size)
@@ -106,13 +128,20 @@ class Survey:
         return axes, sds
 
 
+def _gather(
+    searcher: Searcher, rows: Indices, wants_digest: bool, piece: Table, threads: int
+) -> list[Any]:
+    stats = searcher.on(threads).voronoi(piece)
+    return [subsets(rows, piece, threads), stats, wants_digest and digest(piece, threads)]
+
+
 def _leading_scores(matrix: Floats) -> Floats:
     """Return the leading left singular vectors as rows, from the smaller Gram matrix."""
     is_tall = len(matrix) >= matrix.shape[1]
     tall = matrix if is_tall else matrix.T
     size = tall.shape[1]
     if size <= _MAX_DIRECT_SIZE:
-        values, vectors = np.linalg.eigh(tall.T @ tall)
+        values, vectors = np.linalg.eigh(multiply(tall.T, tall, 1))
     elif tall.any():
         from scipy.sparse.linalg import LinearOperator, eigsh
 
@@ -125,6 +154,8 @@ def _leading_scores(matrix: Floats) -> Floats:
     leading = np.argsort(values)[::-1][:_N_AXES]
     leading = leading[values[leading] > values.max() * 1e-14]
     scores = (
-        tall @ vectors[:, leading] / np.sqrt(values[leading]) if is_tall else vectors[:, leading]
+        np.einsum("rf,fa->ra", tall, vectors[:, leading]) / np.sqrt(values[leading])
+        if is_tall
+        else vectors[:, leading]
     )
     return np.asarray(scores.T)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastsom import History, decompose, radius_sweep, train, train_online
+from fastsom import History, decompose, quality, radius_sweep, train, train_online
 from tests.cases import clusters
 
 X = clusters(400, 3)
@@ -37,5 +37,7 @@ def test_a_history_ends_with_the_final_map(method):
     d = decompose(method(X, (8, 5), 4, callback=history), X)
     assert_allclose(history.shares[-1], d.shares)
     assert history.terms[-1].sum() == pytest.approx(d.total)
+    assert history.topographic_error[-1] == quality.topographic_error(d.som, X)
+    assert history.quantization_error[-1] < history.quantization_error[0]
     assert (np.diff(history.radii) < 0).all()
     assert len(repr(history).splitlines()) == 5

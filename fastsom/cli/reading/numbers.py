@@ -70,6 +70,16 @@ class Numbers:
         self._cells, self._lines, self._delimiter, self._reading = cells, lines, delimiter, reading
         self._gaps = list(gap_marks(reading))
         self._plain = cells.select(pl.all().cast(pl.Float64, strict=False))
+        # Commas part the cells and are in none, so the points are decimal.
+        self._is_dotted = (
+            delimiter == ","
+            and reading.usual_decimal != ","
+            and not any(
+                cells[name].str.contains(",", literal=True).any()
+                for name in cells.columns
+                if self._plain[name].null_count()
+            )
+        )
         self._ways = {name: ways for name in cells.columns if (ways := self._readings(name))}
         proven = {next(iter(ways)) for ways in self._ways.values() if len(ways) == 1}
         #: The decimal mark of the file, if it shows one.
@@ -93,7 +103,7 @@ class Numbers:
             if (plain == plain.floor()).all() and cells.str.contains(_CODE).any():
                 return None
             dotted = top.filter(top.str.contains(".", literal=True))
-            if not dotted.str.contains(_EITHER).all():
+            if not dotted.str.contains(_EITHER).all() or (len(dotted) and self._is_dotted):
                 return {".": plain}
             if not cells.str.contains(".", literal=True).any():
                 return {".": plain, ",": plain}
