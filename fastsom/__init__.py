@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 from fastsom import plot, quality
 from fastsom.analysis import faults
-from fastsom.analysis.clustering import cluster_units
 from fastsom.analysis.diagnosis.diagnose import diagnose
 from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.repair import repair
 from fastsom.analysis.diagnosis.shape import local_shape
+from fastsom.analysis.files import load, save
+from fastsom.analysis.segments.clustering import cluster_units
+from fastsom.analysis.segments.segments import Segments, segment
 from fastsom.analysis.selection import History, Sweep, radius_sweep
+from fastsom.analysis.tuning.result import Tuning
+from fastsom.analysis.tuning.tune import tune
 from fastsom.analysis.units import impute, label_counts, unit_means
 from fastsom.cli.warmup import warmup
 from fastsom.data.columns import Columns
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map, sompak
-from fastsom.model.npz import load, save
 from fastsom.report.page import report
 from fastsom.search.stats import VoronoiStats
 from fastsom.training.batch import train
@@ -42,7 +45,9 @@ __all__ = [
     "Grid",
     "History",
     "Map",
+    "Segments",
     "Sweep",
+    "Tuning",
     "VoronoiStats",
     "batch_step",
     "cluster_units",
@@ -59,9 +64,11 @@ __all__ = [
     "repair",
     "report",
     "save",
+    "segment",
     "sompak",
     "train",
     "train_online",
+    "tune",
     "unit_means",
     "warmup",
 ]

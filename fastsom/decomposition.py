@@ -154,6 +154,13 @@ class Decomposition(Distortion):
             )
         return frame.rename_axis(by)  # type: ignore[no-any-return]
 
+    def _worst_unit(self, part: Distortion) -> int:
+        """Return the unit with the most per sample, among those that are not all but empty."""
+        enough = self.hits >= 0.25 * np.median(self.hits[self.hits > 0])
+        return int(
+            np.argmax(part.per_unit / np.where(enough, self.hits * self.neighborhood_size, np.inf))
+        )
+
     def __repr__(self) -> str:
         normalized = ", normalized" if self.normalized else ""
         lines = [
@@ -167,7 +174,7 @@ class Decomposition(Distortion):
             line = f"{label:28}{part.total:12.6g}{share:8.1%}"
             if part.total:
                 feature = self.som.column_labels[self.som.per_column(part.per_feature).argmax()]
-                line += f"{part.per_unit.argmax():12}  {feature}"
+                line += f"{self._worst_unit(part):12}  {feature}"
             lines.append(line)
         return "\n".join(lines)
 

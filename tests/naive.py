@@ -142,7 +142,7 @@ def prototype_distances(som):
 
 
 def summary(som, X, weights=None):
-    """Quantization, topographic and combined error, and explained variance."""
+    """Quantization, topographic and combined error, explained variance and map error."""
     X, _, weights = counted(som, X, weights)
     units, distances = nearest(som, X, 2)
     first, second = units[:, 0], units[:, -1]
@@ -159,7 +159,19 @@ def summary(som, X, weights=None):
         - weights
         @ np.nansum(feature_weights(som) * (X - som.codebook[first]) ** 2, axis=1)
         / variance,
+        map_error(som, X, weights, first, second, mean),
     )
+
+
+def map_error(som, X, weights, first, second, mean):
+    def lengths(A, B):
+        distances = between(som, A, B)
+        return np.sqrt(2 * distances) if som.metric == "cosine" else distances
+
+    edges, direct = np.argwhere(grid_distances(som.grid) == 1), lengths(som.codebook, som.codebook)
+    paths = shortest_paths(len(direct), edges, direct[tuple(edges.T)])
+    errors = lengths(X, som.codebook)[np.arange(len(X)), first] + (paths - direct)[first, second]
+    return weights @ errors / (weights @ lengths(X, as_seen(som, mean[None]))[:, 0])
 
 
 def online(som, rows, radii, rates):

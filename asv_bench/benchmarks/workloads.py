@@ -67,3 +67,19 @@ WORKLOADS = {
     "noise": Workload(lambda: noise(100_000, 64), (32, 32)),
     "small": Workload(digits, (15, 15)),
 }
+
+
+def cells(n, seed=0, d=30, n_populations=15):
+    """Simulated cytometry: related populations from 30% down to 0.1%, and each cell's own."""
+    rng = np.random.default_rng(seed)
+    levels = [rng.choice([0.3, 3.0], d, p=[0.7, 0.3])]
+    while len(levels) < n_populations:  # each differs from an earlier one in a few markers
+        child = levels[rng.integers(len(levels))].copy()
+        changed = rng.choice(d, rng.integers(2, 5), replace=False)
+        child[changed] = np.where(child[changed] > 1.5, 0.3, rng.uniform(2.2, 3.8, len(changed)))
+        levels.append(child)
+    shares = rng.permutation(np.geomspace(0.3, 0.001, n_populations))
+    labels = rng.choice(n_populations, n, p=shares / shares.sum())
+    means = np.array(levels, np.float32)[labels]
+    spread = (0.3 + 0.06 * means) * rng.standard_normal((n, d), np.float32)
+    return means * (1 + 0.06 * rng.standard_normal((n, 1), np.float32)) + spread, labels

@@ -38,6 +38,7 @@ class Sweep:
     radii : ndarray of shape (n_radii,)
     terms : ndarray of shape (n_radii, repeats, 3)
     quantization_error, topographic_error, combined_error : ndarray of shape (n_radii, repeats)
+    explained_variance, map_error : ndarray of shape (n_radii, repeats)
     """
 
     radii: Floats
@@ -45,6 +46,8 @@ class Sweep:
     quantization_error: Floats
     topographic_error: Floats
     combined_error: Floats
+    explained_variance: Floats
+    map_error: Floats
 
     @property
     def shares(self) -> Floats:
@@ -57,8 +60,15 @@ class Sweep:
         return np.asarray(np.percentile(_shares(self.terms), [2.5, 97.5], axis=1))
 
     def __repr__(self) -> str:
-        errors = self.quantization_error, self.topographic_error, self.combined_error
-        lines = ["radius    E_qx    E_nb    E_nv  quantization   topographic      combined"]
+        errors = (
+            self.quantization_error,
+            self.topographic_error,
+            self.explained_variance,
+            self.map_error,
+        )
+        lines = [
+            "radius    E_qx    E_nb    E_nv  quantization   topographic     explained     map error"
+        ]
         for i, radius in enumerate(self.radii):
             shares = "".join(f"{share:8.1%}" for share in self.shares[i])
             lines.append(f"{radius:6.3g}{shares}" + "".join(f"{e[i].mean():14.4g}" for e in errors))
@@ -79,7 +89,7 @@ def radius_sweep(
 ) -> Sweep:
     """Train and evaluate maps at each final radius, as the paper's Figs. 1 and 2 do.
 
-    A larger radius gives a stiffer map: better ordered, and farther from the data. The combined
+    A larger radius gives a stiffer map: better ordered, and farther from the data. The map
     error weighs the two, and is lowest at a good compromise.
 
     Parameters
@@ -105,14 +115,14 @@ def radius_sweep(
     if finals.ndim != 1 or not len(finals) or finals.min() < 0:
         raise ValueError("radii must be a list of final radii, none of them negative")
     seeds = checks.generator(seed).integers(2**62, size=checks.integer(repeats, "repeats", 1))
-    results = np.empty((len(finals), len(seeds), 6))
+    results = np.empty((len(finals), len(seeds), 8))
     for number in counted(len(finals) * len(seeds), progress, "map"):
         repeat, i = divmod(number, len(finals))
         if repeat and i == 0:
             table = _most_of(whole, seeds[repeat])
         som = train(table, grid, radius=finals[i], seed=seeds[repeat], n_jobs=n_jobs, **options)
         grid, found = som.grid, Assessment(som, table, None, n_jobs)
-        results[i, repeat] = *_totals(found.decomposition), *astuple(found.summary)[:3]
+        results[i, repeat] = *_totals(found.decomposition), *astuple(found.summary)
     return Sweep(finals, results[..., :3], *np.moveaxis(results[..., 3:], -1, 0))
 
 
@@ -151,7 +161,7 @@ class History:
     def __call__(self, epoch: int, som: Map) -> None:
         """Record one epoch."""
         found = Assessment(som, *self._data, self._n_jobs)
-        errors = found.summary.quantization_error, found.summary.topographic_error
+        errors = found.distance, found.apart
         self._records.append([som.radius, *_totals(found.decomposition), *errors])
 
     @property

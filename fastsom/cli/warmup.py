@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastsom import quality
-from fastsom.analysis.clustering import cluster_units
 from fastsom.analysis.diagnosis.diagnose import diagnose
+from fastsom.analysis.segments.clustering import cluster_units
 from fastsom.data.digest import digest
 from fastsom.data.table import Table
 from fastsom.decomposition import decompose
@@ -28,9 +28,11 @@ def warmup() -> None:
     som = train(plane, (32, 32), 1, n_jobs=1)
     X = plane[:200]
     for dtype in (np.float64, np.float32, np.uint8):
-        for metric in ("euclidean", "cosine"):
+        for metric in ("euclidean", "cosine", "correlation"):
             decompose(Map(som.codebook, som.grid, metric=metric), X.astype(dtype))
         train(X.astype(dtype), (2,), 1, columns="auto", feature_weights="standardize")
+        diagnose(som, X.astype(dtype))
+        quality.summary(som, X.astype(dtype))
         in_columns = np.asfortranarray(plane[:400], dtype)
         for rows in (in_columns, in_columns[1:]):
             som.bmus(rows, n_jobs=1)
@@ -47,6 +49,7 @@ def warmup() -> None:
         train_online(X, shape, 1)
     digest(Table(X), 1)
     diagnose(som, X)
-    cluster_units(som, 2)
+    cluster_units(som, 2, X)
+    cluster_units(som, 2, method="ward")
     quality.summary(som, X)
     quality.trustworthiness(som, X)

@@ -102,7 +102,7 @@ def cells_of_array(values: Array) -> Cells:
     return _from_objects(Cells("text", codes, levels))
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     """Know None, NaN, NaT, NA and `np.ma.masked`: none of the last four equals itself."""
     same = label == label
     return label is None or not (isinstance(same, bool | np.bool_) and same)
@@ -111,7 +111,7 @@ def _is_missing(label: Any) -> bool:
 def _coded(labels: Array) -> tuple[Array, Indices]:
     """Return the distinct objects as they come, and each one's code."""
     codes = dict.fromkeys(labels, NO_LEVEL)
-    levels = [label for label in codes if not _is_missing(label)]
+    levels = [label for label in codes if not is_missing(label)]
     codes.update(zip(levels, range(len(levels)), strict=True))
     return np.fromiter(levels, object), np.fromiter(map(codes.get, labels), np.intp, len(labels))
 
@@ -119,8 +119,8 @@ def _coded(labels: Array) -> tuple[Array, Indices]:
 def classes(labels: Any, name: str = "labels") -> tuple[Array, Indices]:
     """Return the sorted distinct labels, and each label's place among them or `NO_LEVEL`."""
     if isinstance(labels, list | tuple):  # NumPy would turn a NaN among text into "nan"
-        kept = [label for label in labels if not _is_missing(label)]
-        given, present = np.asarray(kept), np.array([not _is_missing(each) for each in labels])
+        kept = [label for label in labels if not is_missing(label)]
+        given, present = np.asarray(kept), np.array([not is_missing(each) for each in labels])
     else:
         given, present = np.asarray(labels), ~np.ma.getmaskarray(np.asanyarray(labels))
         if given.dtype.kind in "fmM":

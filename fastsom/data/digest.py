@@ -4,10 +4,7 @@ import numpy as np
 
 from fastsom.data.table import Table
 from fastsom.kernels.digest import digest_rows
-from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array
-
-_VALUES_AT_ONCE = 2**16
 
 
 def digest(piece: Table, threads: int) -> int:
@@ -16,15 +13,13 @@ def digest(piece: Table, threads: int) -> int:
     if piece.is_sparse:
         starts, columns = piece.values.indptr.astype(np.intp), piece.values.indices.astype(np.intp)
         return int(digest_rows(starts, columns, _words(piece.values.data), weights))
-    step = _VALUES_AT_ONCE // piece.n_features + 1
-    starts = np.arange(step + 1) * piece.n_features
-    columns = np.tile(np.arange(piece.n_features), step)
 
-    def task(first: int) -> int:
-        rows = slice(first, first + step)
-        return int(digest_rows(starts, columns, _words(piece.read(rows)), weights[rows]))
+    def task(rows: slice, block: Array) -> int:
+        starts = np.arange(len(block) + 1) * piece.n_features
+        columns = np.tile(np.arange(piece.n_features), len(block))
+        return int(digest_rows(starts, columns, _words(block), weights[rows]))
 
-    return sum(pool.run(task, range(0, piece.n_rows, step), threads))
+    return sum(piece.in_blocks(task, threads))
 
 
 def _words(values: Array) -> Array:

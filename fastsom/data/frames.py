@@ -88,6 +88,11 @@ class FrameTable(Table):
         ]
         return self.values.with_columns(series).to_native()
 
+    def selected(self, names: Sequence[str]) -> Table:
+        """Return the table of some of the columns."""
+        positions = [(self.names or ()).index(name) for name in names]
+        return replace(self, values=self._by_position[:, positions], names=tuple(names))
+
     def subset(self, rows: Indices) -> Table:
         """Return some of the rows."""
         return FrameTable(self._by_position[rows], self.names, order=self.order)

@@ -79,6 +79,10 @@ class SparseTable(Table):
         is_blank = None if self.is_blank is None else self.is_blank[rows]
         return replace(self, values=self.values[rows], is_blank=is_blank)
 
+    def densified(self) -> Table:
+        """Return the table for work that fills in its zeros, a few rows at a time."""
+        return _Densified(**vars(self))
+
     def as_directions(self, weights: Floats) -> "SparseTable":
         """Return the table with each row scaled to length 1."""
         stored = self.values
@@ -92,3 +96,7 @@ class SparseTable(Table):
         entries = np.repeat(np.where(lengths > 0, lengths, 1), np.diff(stored.indptr))
         values = with_entries(np.divide(stored.data, entries, out=entries))
         return replace(self, values=values, is_blank=lengths == 0)
+
+
+class _Densified(SparseTable):
+    is_sparse, is_ready = False, False

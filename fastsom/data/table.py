@@ -13,10 +13,11 @@ from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.cells import Cells, cells_of_array
+from fastsom.data.cells import Cells, cells_of_array, is_missing
 from fastsom.data.labels import is_numbered, order_of
 from fastsom.data.origin import Origin
 from fastsom.kernels.columns import columns_to_rows
+from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
 from fastsom.runtime.vector_loads import SQUARE
@@ -28,6 +29,7 @@ Step: TypeAlias = Callable[["Table"], "Table"]
 # The kernels read these as they are. Every other type is converted, exactly where float64 allows.
 _KERNEL_DTYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.uint8))
 _WORTH_A_KERNEL = 2**14  # values
+_BLOCK_VALUES = 2**17
 _PLAIN = Origin()
 #: Work that needs memory for each row is done on so many at once.
 PIECE_ROWS = 2**18
@@ -118,6 +120,14 @@ class Table:
             np.copyto(out, np.nan, where=self.mask[rows][:, columns])
         return frozen(out)
 
+    def in_blocks(self, task: Callable[[slice, Array], Result], threads: int) -> list[Result]:
+        """Call a task in parallel on runs of resident rows, which depend on the width alone."""
+        step = _BLOCK_VALUES // self.n_features + 1
+        spans = [
+            slice(start, min(start + step, self.n_rows)) for start in range(0, self.n_rows, step)
+        ]
+        return pool.run(lambda rows: task(rows, self.read(rows)), spans, threads)
+
     def take(self, rows: Indices) -> Array:
         """Read some rows, in the order given, wherever they are."""
         return self.read(rows)
@@ -152,6 +162,16 @@ class Table:
     def cells(self, position: int) -> Cells:
         """Read a resident column."""
         return cells_of_array(self.column(position))
+
+    def texts(self, position: int, rows: Indices) -> list[str]:
+        """Spell some cells of a resident column."""
+        column = self.column(position)
+        cells = getattr(column, "iloc", column)[rows]
+        listed = cells.to_list() if hasattr(cells, "to_list") else cells.tolist()
+        return [
+            "" if is_missing(cell) else str(cell).removesuffix(".0" * isinstance(cell, float))
+            for cell in listed
+        ]
 
     def matrix(self) -> Array | None:
         """Return resident values as they are, if they are an array of numbers."""

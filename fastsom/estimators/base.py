@@ -43,7 +43,9 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         feature_weights: ArrayLike | str | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        supervision: float = 1.0,
     ) -> None:
+        self.supervision = supervision
         self.shape, self.lattice, self.topology = shape, lattice, topology
         self.algorithm, self.epochs, self.learning_rate = algorithm, epochs, learning_rate
         self.radius, self.start_radius, self.neighborhood = radius, start_radius, neighborhood
@@ -80,10 +82,12 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
             validate_data(self, header, reset=reset, skip_check_array=True)
         return table
 
-    def _train(self, table: Any, **changes: Any) -> Map:
+    def _train(self, table: Any, grid: Grid | None = None, **changes: Any) -> Map:
         is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"
         shape, seed = self.shape, self.random_state
-        grid = shape if isinstance(shape, Grid) else Grid(shape, self.lattice, self.topology)
+        grid = grid or (
+            shape if isinstance(shape, Grid) else Grid(shape, self.lattice, self.topology)
+        )
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         names = "radius", "start_radius", "neighborhood", "metric", "init", "feature_weights"

@@ -11,11 +11,13 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from fastsom.analysis import units
 from fastsom.data import checks
-from fastsom.data.cells import classes
+from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.estimators.base import MapEstimator
+from fastsom.estimators.joint import shaped_by
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
 from fastsom.runtime.arrays import Array, Floats, Indices, padded
+from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
 
 
@@ -30,8 +32,12 @@ class _Predictor(MapEstimator):
         check_consistent_length(range(table.n_rows), y.compute() if checks.is_dask(y) else y)
         return y
 
-    def _fit_map(self, table: Any) -> Indices:
-        self.map_ = self._train(table)
+    def _fit_map(self, table: Any, targets: Floats) -> Indices:
+        if strength := checks.non_negative(self.supervision, "supervision"):
+            start, threads = self._train(table, epochs=0), thread_count(self.n_jobs)
+            self.map_ = shaped_by(targets, strength, table, start, self._train, self.init, threads)
+        else:
+            self.map_ = self._train(table)
         return np.asarray(self.map_.searcher(self.n_jobs).winners(self.map_.table(table)))
 
     def _spread(self, sums: Floats, hits: Floats) -> Floats:
@@ -73,7 +79,7 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train a map on `X` alone, and count the classes in each unit."""
+        """Train a map on `X` and `y`, and count each unit's classes. A label may be missing."""
         with self._all_or_nothing():
             table = self._table(X, sample_weight, reset=True)
             labels = self._targets(table, y)
@@ -84,7 +90,13 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
                 plain = np.array(distinct.tolist())
                 assert_all_finite(plain, input_name="y")
                 check_classification_targets(plain.repeat(2))
-            winners = self._fit_map(table)
+            require_memory(
+                8 * len(codes) * len(distinct), f"the targets of {len(distinct):,} classes"
+            )
+            targets = np.where(
+                codes[:, None] == NO_LEVEL, np.nan, codes[:, None] == np.arange(len(distinct))
+            )
+            winners = self._fit_map(table, targets)
             counted = units.count_labels(
                 self.map_.grid.n_units, winners, distinct, codes, table.weights
             )
@@ -108,17 +120,16 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
-        # The map never sees the target, so it cannot favour the one feature in ten that matters in
-        # scikit-learn's check of the score.
-        tags.regressor_tags.poor_score = True
         return tags
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train a map on `X` alone, and average the targets in each unit."""
+        """Train a map on `X` and `y`, and average the targets in each unit. Any may be missing."""
         with self._all_or_nothing():
             table = self._table(X, sample_weight, reset=True)
             targets = checks.finite_array(self._targets(table, y), "y", gaps=True)
-            winners, threads = self._fit_map(table), thread_count(self.n_jobs)
+            columns = np.ma.masked_invalid(targets.reshape(len(targets), -1))
+            scaled = ((columns - columns.min(axis=0)) / np.ma.ptp(columns, axis=0)).filled(np.nan)
+            winners, threads = self._fit_map(table, scaled), thread_count(self.n_jobs)
             stats = units.column_stats(
                 self.map_.grid.n_units, winners, targets, table.weights, threads
             )

@@ -29,6 +29,9 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         As for `Grid`.
     algorithm : {"batch", "online"}
         `train` or `train_online`, which describe the other parameters.
+    supervision : float
+        For the two predictors, how much the target shapes the map: 1 as much as all features
+        together, and 0 not at all. `SOM` has no target.
     random_state : int, RandomState or None
         Their `seed`. None draws one from NumPy's global random state.
 
@@ -123,9 +126,9 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         return self.map_.distances(table, n_jobs=self.n_jobs)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
-        """Return minus the combined error. Unlike the quantization error, it rewards order too."""
+        """Return minus the map error, which rewards fit and order, and not collapse."""
         table = self._table(X, sample_weight)
-        return -quality.combined_error(self.map_, table, n_jobs=self.n_jobs)
+        return -quality.map_error(self.map_, table, n_jobs=self.n_jobs)
 
     def score_samples(self, X: Any) -> Floats:
         """Return minus each row's distance to its winner: the lower, the more of an outlier.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.geometry.grid import Grid
 from fastsom.kernels import neighborhood as kernels
 from fastsom.runtime.arrays import Floats
 
@@ -13,6 +14,8 @@ KINDS = {
     "epanechnikov": kernels.EPANECHNIKOV,
 }
 NEIGHBORHOODS = tuple(KINDS)
+# A square up to the first side ends at these radii, and one from the second on at the usual ones.
+_SMALL_SIDES, _SMALL_MAP_RADII = (5, 8), {"gaussian": 0.45, "epanechnikov": 1.03}
 
 
 def check_neighborhood(neighborhood: object) -> str:
@@ -23,6 +26,20 @@ def check_neighborhood(neighborhood: object) -> str:
 def default_radius(neighborhood: str) -> float:
     """Return the smallest whole radius at which a unit's neighbours have weight."""
     return 2.0 if neighborhood == "epanechnikov" else 1.0
+
+
+def final_radius(neighborhood: str, grid: Grid) -> float:
+    """Return the radius at which training ends by default.
+
+    On a small map most units are at the border, and the usual radius would draw them to the middle.
+    A cut-off neighbourhood has no smaller radius that keeps the order, and a chain has two ends.
+    """
+    usual = default_radius(neighborhood)
+    if len(grid.shape) == 1 or neighborhood not in _SMALL_MAP_RADII:
+        return usual
+    return float(
+        np.interp(np.sqrt(grid.n_units), _SMALL_SIDES, [_SMALL_MAP_RADII[neighborhood], usual])
+    )
 
 
 def strength(neighborhood: str, squared_distances: Floats, radius: float) -> Floats:

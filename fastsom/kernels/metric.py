@@ -53,3 +53,21 @@ def scale_to_length_one(X: Array, weights: Array, out: Array) -> None:
             factor = 1.0
         for feature in range(X.shape[1]):
             put(out, (row, feature), item(X, (row, feature)) * factor)
+
+
+@kernel
+def center_rows(X: Array, weights: Array, out: Array) -> None:
+    """Subtract each row's weighted mean. A centred row, or one with an invalid value, is copied."""
+    for row in range(len(X)):
+        first, sums, weight, largest = np.nan, 0.0, 0.0, 0.0
+        for feature in range(X.shape[1]):
+            x, w = 1.0 * item(X, (row, feature)), item(weights, feature)
+            largest = abs(x) if abs(x) > largest else largest
+            if x == x and w > 0:
+                first = first if first == first else x  # so that a constant row becomes exactly 0
+                sums, weight = sums + w * (x - first), weight + w
+        offset = sums / weight
+        if largest > MAX_MAGNITUDE or not abs(first + offset) > _ROUNDING * largest:
+            first = offset = 0.0
+        for feature in range(X.shape[1]):
+            put(out, (row, feature), (item(X, (row, feature)) - first) - offset)

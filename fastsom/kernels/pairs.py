@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fastsom.kernels.embed import read_chunk
 from fastsom.kernels.metric import CHEBYSHEV, EUCLIDEAN, MANHATTAN, add_difference
 from fastsom.kernels.settle import insert
 from fastsom.kernels.tile import CHUNK
@@ -131,3 +132,16 @@ def rank_penalties(
             else:
                 tied, n_tied = tied + penalty, n_tied + 1
         out[i] = inside + tied * (k - n_inside) / n_tied
+
+
+@kernel
+def measure_from(X: Array, point: Array, metric: int, factors: Array, out: Array) -> None:
+    """Compare each row with one point, over the row's features. Both are padded to whole chunks."""
+    for row in range(len(X)):
+        sums = splat(0.0, CHUNK)
+        for f in range(0, X.shape[1], CHUNK):
+            gap = read_chunk(X, row, f) - load(point, f, CHUNK)
+            sums = add_difference(
+                metric, sums, where(gap == gap, gap, 0.0), load(factors, f, CHUNK)
+            )
+        out[row] = -least(0.0 - sums) if metric == CHEBYSHEV else total(sums)

@@ -17,7 +17,7 @@ from fastsom.data.table import Table, require_observed
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
 from fastsom.model import results
-from fastsom.runtime.arrays import Floats, Indices, frozen
+from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import Metric
@@ -42,10 +42,10 @@ class Map:
     radius : float, optional
         The neighbourhood's radius, in units. The default is 1, and 2 for "epanechnikov".
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}
-    metric : {"euclidean", "cosine", "manhattan", "chebyshev"}
+    metric : {"euclidean", "cosine", "correlation", "manhattan", "chebyshev"}
         It picks the winners and gives the distances; the decomposition stays in squared Euclidean
         terms. Under "cosine", prototypes and rows are scaled to length 1, the distance is
-        ``1 - cos``, and a row of zeros has no winner.
+        ``1 - cos``, and a row of zeros has no winner. "correlation" centres each of them first.
     feature_weights : array-like of shape (n_features,), optional
         Each feature is scaled by the root of its weight. A distance covers only the features that
         the sample has.
@@ -264,6 +264,12 @@ class Map:
     def sources(self) -> Indices:
         """For each feature, the number of the column that it comes from."""
         return self.columns.sources if self.columns else np.arange(self.n_features)
+
+    @lazy
+    def is_level(self) -> Array:
+        """For each feature, whether it is a level of a category."""
+        used = self.columns.used if self.columns else ()
+        return np.array([bool(c.levels) for c in used] or [False] * self.n_features)[self.sources]
 
     def per_column(self, per_feature: Floats) -> Floats:
         """Sum the last axis over the features of each column."""

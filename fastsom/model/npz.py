@@ -46,14 +46,6 @@ class _NewerFormatError(Exception):
     pass
 
 
-def save(som: Map, path: PathLike) -> None:
-    """Write a map to exactly this path. If that fails, a file already there stays as it was.
-
-    The file holds no pickle, and none of the training data beyond the codebook.
-    """
-    write(som, path, {})
-
-
 def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
     """Write a map, and more arrays beside it."""
     codebook, grid = Map.check(som).codebook, som.grid
@@ -78,17 +70,6 @@ def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
             codebook=codebook,
             **arrays,
         )
-
-
-def load(path: PathLike) -> Map:
-    """Read a map that `save` wrote. No code in the file can run.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, is not a map, or comes from a newer fastsom.
-    """
-    return read(path)[0]
 
 
 def read(path: PathLike) -> tuple[Map, dict[str, Array]]:

@@ -1,5 +1,7 @@
 """What all plots share: their axes, colours and names for the terms."""
 
+import functools
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,7 @@ TITLES = (
 BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
 TERM_COLORS = BLUE, ORANGE, GREEN
 EMPTY = "0.85"
-#: Keeps a user's text from being read as TeX.
-PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+_LATIN = 0x24F
 
 
 def parts(d: Decomposition) -> list[Distortion]:
@@ -46,3 +47,35 @@ def panels(ax: Any, count: int, columns: int, size: tuple[float, float]) -> list
 def panel(ax: Any, size: tuple[float, float] = (5.5, 4.2)) -> Any:
     """Return the one axes of a simple plot."""
     return panels(ax, 1, 1, size)[0]
+
+
+def wrapped(text: str, width: int = 28) -> str:
+    """Break a long name into at most three lines, and leave out the middle of a longer one."""
+    if len(text) > 3 * width:
+        text = f"{text[: 2 * width - 8]}…{text[-width + 4 :]}"
+    return text if len(text) <= width else "\n".join(textwrap.wrap(text, width))
+
+
+def plain(*texts: object) -> dict[str, Any]:
+    """Return the style for a user's text: not read as TeX, and in fonts that have its letters."""
+    letters = frozenset(letter for text in texts for letter in str(text) if ord(letter) > _LATIN)
+    style: dict[str, Any] = {"parse_math": False, "usetex": False}
+    if letters:
+        style["fontfamily"] = [*require("matplotlib").rcParams["font.family"], *_fonts_for(letters)]
+    return style
+
+
+@functools.lru_cache(maxsize=256)
+def _fonts_for(letters: frozenset[str]) -> list[str]:
+    fonts = require("matplotlib.font_manager")
+    families: list[str] = []
+    default = fonts.get_font(fonts.findfont(fonts.FontProperties()))
+    missing = {ord(letter) for letter in letters if not default.get_char_index(ord(letter))}
+    for entry in sorted(
+        fonts.fontManager.ttflist, key=lambda each: ("Sans" not in each.name, each.name)
+    ):
+        if missing and entry.weight == 400 and not entry.name.startswith("Last Resort"):
+            font = fonts.get_font(entry.fname)
+            if has := set(filter(font.get_char_index, missing)):
+                missing, families = missing - has, [*families, entry.name]
+    return families

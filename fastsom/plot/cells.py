@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsom.geometry.grid import Grid
 from fastsom.plot.canvas import EMPTY
-from fastsom.runtime.arrays import Floats
+from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.extras import require
 
 _ANGLES = np.radians(np.arange(30, 390, 60))
@@ -90,3 +90,11 @@ def _number_axes(ax: Any, grid: Grid, points: Floats) -> None:
     else:
         ax.set_xticks(some(columns))
     ax.tick_params(length=0, labelsize="small", labelcolor="0.35")
+
+
+def label_places(points: Floats, labels: Indices, groups: Indices) -> Floats:
+    """Return for each group the place of the unit that lies nearest to its middle."""
+    members = (points[labels == group] for group in groups)
+    return np.array(
+        [own[((own - own.mean(axis=0)) ** 2).sum(axis=1).argmin()] for own in members]
+    ).reshape(-1, 2)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsom.analysis.selection import History, Sweep
+from fastsom.analysis.tuning.result import Tuning
 from fastsom.data import checks
 from fastsom.data.labels import order_of
 from fastsom.decomposition import Decomposition
@@ -30,14 +31,15 @@ def features(d: Decomposition, *, top: int = 25, ax: Any = None) -> "Axes":
     order = np.argsort(-d.som.per_column(whole.per_feature), kind="stable")[
         : checks.integer(top, "top", 1)
     ]
-    axes: Axes = canvas.panel(ax, (6.5, 1.8 + 0.22 * len(order)))
+    is_long = max(len(d.som.column_labels[column]) for column in order) > 44
+    axes: Axes = canvas.panel(ax, (6.5 + 2 * is_long, 1.8 + 0.22 * (1 + is_long) * len(order)))
     left, rows = np.zeros(len(order)), np.arange(len(order))
     for term, title, color in zip(terms, canvas.TITLES[1:], canvas.TERM_COLORS, strict=True):
         amounts = d.som.per_column(term.per_feature)[order]
         axes.barh(rows, amounts, left=left, color=color, label=title)
         left = left + amounts
     names = [d.som.column_labels[column] for column in order]
-    axes.set_yticks(rows, names, **canvas.PLAIN_TEXT)
+    axes.set_yticks(rows, [canvas.wrapped(name, 44) for name in names], **canvas.plain(*names))
     n_columns = len(d.som.column_labels)
     of_all = f", highest {top} of {n_columns}" if top < n_columns else ""
     axes.set(title=f"Distortion per feature{of_all}", ylim=(len(order) - 0.4, -0.6))
@@ -82,10 +84,10 @@ def compare(
     axes = canvas.panels(ax, len(series), 2, (5, 2.3))
     for i, (panel, pair, title) in enumerate(zip(axes, series, titles, strict=True)):
         bars = _paired_bars(panel, pair)
-        panel.set_title(title, **(canvas.PLAIN_TEXT if i >= len(canvas.TITLES) else {}))
+        panel.set_title(title, **(canvas.plain(title) if i >= len(canvas.TITLES) else {}))
         if i == 0:
             for text in panel.legend(bars, names, fontsize="small").get_texts():
-                text.set(**canvas.PLAIN_TEXT)
+                text.set(**canvas.plain(*names))
     return axes[0].figure  # type: ignore[no-any-return]
 
 
@@ -132,4 +134,23 @@ def history(result: History, *, ax: Any = None) -> "Axes":
     axes.set(title="Terms during training", xlabel="epoch", ylabel="distortion")
     axes.locator_params(axis="x", integer=True)
     axes.legend(fontsize="small")
+    return axes
+
+
+def tuning(result: Tuning, *, ax: Any = None) -> "Axes":
+    """Draw the held-out map error of each map that `tune` tried. The chosen one is orange."""
+    trials = result.trials
+    axes: Axes = canvas.panel(ax, (7, 1.2 + 0.24 * len(trials)))
+    shapes = ("×".join(map(str, trial.grid.shape)) for trial in trials)
+    names = [
+        f"{t.form} {shape} {t.grid.lattice}, r = {t.radius:.2g}, {t.start}"
+        for t, shape in zip(trials, shapes, strict=True)
+    ]
+    colors = [canvas.ORANGE if trial is result.chosen else canvas.BLUE for trial in trials]
+    axes.barh(
+        range(len(trials)), [trial.map_error for trial in trials], color=colors, tick_label=names
+    )
+    axes.set(
+        title="Maps tried", xlabel="map error on held-out rows", ylim=(len(trials) - 0.4, -0.6)
+    )
     return axes

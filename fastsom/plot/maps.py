@@ -14,9 +14,11 @@ from fastsom.data.labels import by_label
 from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
-from fastsom.plot import canvas
-from fastsom.plot.cells import centers, draw_cells, panel_size
+from fastsom.plot import canvas, colors
+from fastsom.plot.cells import centers, draw_cells, label_places, panel_size
+from fastsom.quality import walks
 from fastsom.runtime.arrays import Array
+from fastsom.runtime.extras import require
 from fastsom.search.stats import VoronoiStats
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_COMPONENTS = 100
+_EXTENDS = "neither", "min", "max", "both"
 
 
 def units(
@@ -38,17 +41,33 @@ def units(
     """Colour each unit by a value, grey where it is NaN, and add a colour bar.
 
     `values` has the shape (n_units,) or that of the grid. `style` may hold ``vmin``, ``vmax`` or
-    ``norm``.
+    ``norm``. By default a few outlying values lie beyond the ends of the scale.
     """
     grid = som.grid if isinstance(som, Map) else Grid.of(som)
     array = checks.real_array(by_label(values, None, "values", "unit"), "values").astype(np.float64)
     flat = _per_unit(grid, array, "values")
     axes: Axes = canvas.panel(ax, panel_size(grid, 4))
+    low, high = colors.limits(flat[:, None])[:, 0]
+    if "norm" not in style and high > low:
+        style = {"vmin": low, "vmax": high} | style
     cells = draw_cells(axes, grid, flat, cmap, **style)
+    beyond = (
+        (flat < cells.norm.vmin).any() + 2 * (flat > cells.norm.vmax).any()
+        if cells.norm.scaled()
+        else 0
+    )
     # An inset follows the map's own height, and needs no room found for it by the layout.
-    bar = axes.figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.05, 1)))
+    bar = axes.figure.colorbar(
+        cells, cax=axes.inset_axes((1.03, 0, 0.05, 1)), extend=_EXTENDS[beyond]
+    )
     bar.ax.tick_params(labelsize="small")
-    axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
+    axes.set_title(
+        canvas.wrapped(
+            title, int(7 * axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi) + 8
+        ),
+        y=1,
+        **canvas.plain(title),
+    )
     return axes
 
 
@@ -71,20 +90,53 @@ def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clust
     if len(names) > MAX_COMPONENTS:
         raise ValueError(f"cannot tell {len(names)} labels apart; use plot.units for a quantity")
     axes: Axes = canvas.panel(ax, panel_size(som.grid, 4))
-    # Steps of the golden ratio keep neighbours' colours apart.
-    draw_cells(axes, som.grid, codes * 0.618 % 1, "viridis", vmin=0, vmax=1)
-    places, box = centers(som.grid), {"boxstyle": "round", "facecolor": "white", "linewidth": 0}
-    for code in dict.fromkeys(numbers[numbers != NO_LEVEL]):
-        own = places[codes == code]
-        x, y = own[((own - own.mean(axis=0)) ** 2).sum(axis=1).argmin()]
-        axes.text(x, y, str(names[code]), ha="center", va="center", bbox=box, **canvas.PLAIN_TEXT)
-    axes.set_title(title, y=1, **canvas.PLAIN_TEXT)
+    palette = require("matplotlib.colors").ListedColormap(colors.distinct(max(len(names), 1)))
+    draw_cells(axes, som.grid, codes, palette, vmin=-0.5, vmax=palette.N - 0.5)
+    groups = np.array(list(dict.fromkeys(numbers[numbers != NO_LEVEL])), np.intp)
+    box = {"boxstyle": "round", "facecolor": "white", "linewidth": 0}
+    for name, (x, y) in zip(
+        names[groups], label_places(centers(som.grid), numbers, groups), strict=True
+    ):
+        axes.text(
+            x,
+            y,
+            canvas.wrapped(str(name), 16),
+            ha="center",
+            va="center",
+            bbox=box,
+            **canvas.plain(name),
+        )
+    axes.set_title(title, y=1, **canvas.plain(title))
     return axes
 
 
-def u_matrix(som: Map, *, ax: Any = None) -> "Axes":
-    """Draw each unit's mean distance to its neighbours. Bright ridges part the clusters."""
-    return units(som, quality.u_matrix(som), ax=ax, title="U-matrix", cmap="magma")
+def u_matrix(som: Map, *, between: bool = False, ax: Any = None) -> "Axes":
+    """Draw each unit's mean distance to its neighbours. Bright ridges part the clusters.
+
+    With `between`, a cell between each two neighbours of a 2-D map shows their own distance.
+    """
+    means, grid = quality.u_matrix(som), som.grid
+    if not between:
+        return units(som, means, ax=ax, title="U-matrix", cmap="magma")
+    if len(grid.shape) != 2:
+        raise ValueError(
+            f"only a 2-D map has cells between its units, not one of shape {grid.shape}"
+        )
+    is_hex, (rows, columns) = grid.lattice == "hex", grid.shape
+    fine, places = Grid((2 * rows - 1, 2 * columns - 1 + is_hex), grid.lattice), centers(grid)
+    first, second = places[grid.edges.T]
+    is_inner = np.isclose(np.hypot(*(first - second).T), 1)
+    cells = Map(centers(fine), fine).bmus(np.vstack([2 * places, (first + second)[is_inner]]))
+    values = np.full(fine.n_units, np.nan)
+    values[cells] = np.append(means, walks.edge_lengths(som, 1)[is_inner])
+    if not is_hex:  # a cell between four units takes the mean of the four beside it
+        sheet = fine.reshape(values)
+        sheet[1::2, 1::2] = (
+            sheet[1::2, :-1:2] + sheet[1::2, 2::2] + sheet[:-1:2, 1::2] + sheet[2::2, 1::2]
+        ) / 4
+    axes = units(fine, values, ax=ax, title="U-matrix", cmap="magma")
+    axes.set(xticks=[], yticks=[])
+    return axes
 
 
 def hits(

@@ -19,6 +19,7 @@ _MARKS = {
     "fold": ("^", canvas.GREEN),
     "twist": ("X", canvas.VERMILION),
     "misplaced": ("o", canvas.ORANGE),
+    "mixed": ("D", canvas.BLUE),
     "outlier": ("s", canvas.PURPLE),
 }
 

@@ -75,7 +75,7 @@ def mesh(
             linewidths=0,
             zorder=3,
         )
-    axes.set_xlabel(som.feature_label(pair[0]), **canvas.PLAIN_TEXT)
-    axes.set_ylabel(som.feature_label(pair[1]), **canvas.PLAIN_TEXT)
-    axes.set_title(title, **canvas.PLAIN_TEXT)
+    axes.set_xlabel(som.feature_label(pair[0]), **canvas.plain(som.feature_label(pair[0])))
+    axes.set_ylabel(som.feature_label(pair[1]), **canvas.plain(som.feature_label(pair[1])))
+    axes.set_title(title, **canvas.plain(title))
     return axes

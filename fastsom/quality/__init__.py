@@ -4,6 +4,7 @@ from fastsom.quality.assessment import Summary
 from fastsom.quality.errors import (
     combined_error,
     explained_variance,
+    map_error,
     quantization_error,
     summary,
     topographic_error,
@@ -23,6 +24,7 @@ __all__ = [
     "combined_error",
     "continuity",
     "explained_variance",
+    "map_error",
     "quantization_error",
     "summary",
     "topographic_error",

@@ -77,12 +77,31 @@ def explained_variance(
     return Map.check(som).stats(X, sample_weight, n_jobs).explained_variance
 
 
+def map_error(
+    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+) -> float:
+    """Return one number for fit and order that compares any two maps. Lower is better.
+
+    It is the mean distance to the winner plus the mean *detour*, over the mean distance to the
+    data's mean. A row's detour is the shortest path along the grid from its winner to its
+    runner-up, less the straight line between them. One unit at the mean scores 1, a collapsed map
+    about 1, and a disordered one more than a sound one. Under the cosine, distances are chords.
+
+    Examples
+    --------
+    >>> X = [[0.25], [0.75], [4], [6]]
+    >>> [map_error(Map(codebook, 3), X) for codebook in ([[0], [1], [5]], [[0], [5], [1]])]
+    [0.2777777777777778, 2.0555555555555554]
+    """
+    return summary(som, X, sample_weight=sample_weight, n_jobs=n_jobs).map_error
+
+
 def summary(
     som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Summary:
-    """Return the quantization, topographic and combined errors and the explained variance.
+    """Return the quantization, topographic, combined and map errors, and the explained variance.
 
-    One search serves all four.
+    One search serves all five.
 
     Examples
     --------
@@ -91,6 +110,7 @@ def summary(
     topographic error            0
     combined error               5
     explained variance         0.8
+    map error                  0.5
     """
     return Assessment(som, X, sample_weight, n_jobs).summary
 

@@ -1,102 +1,156 @@
-"""A report on a map, as one HTML file that needs nothing else."""
+"""Put a report together, as one HTML page that needs nothing else."""
 
-import base64
-import io
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from html import escape
+from importlib import resources
+from string import Template
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom import plot
-from fastsom.analysis.diagnosis.diagnose import findings_of
-from fastsom.analysis.diagnosis.finding import Finding
+from fastsom.analysis.diagnosis.verdict import verdict
+from fastsom.analysis.segments.segments import Segments
 from fastsom.model import Map
-from fastsom.plot.cells import panel_size
-from fastsom.quality.assessment import Assessment
+from fastsom.plot import colors
+from fastsom.report.contents import Contents
+from fastsom.report.figure import map_item
+from fastsom.report.payload import payload
 from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.extras import require
 
-_MAX_PLANES = 24
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem }
-img { max-width: 100% }
-table { border-collapse: collapse; margin: 1rem 0 }
-th, td { border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }
-"""
+_NAMED_COLUMNS, _NOTEBOOK_HEIGHT = 10, 820
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A page that shows itself in a notebook."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        style = f"width: 100%; height: {_NOTEBOOK_HEIGHT}px; border: 0"
+        sandbox = "allow-scripts allow-downloads"
+        return f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+
+    def __repr__(self) -> str:
+        return "Report: it shows in a notebook; elsewhere, give fastsom.report a path"
 
 
 def report(
-    som: Map,
+    som: Map | Segments,
     X: ArrayLike,
-    path: PathLike,
+    path: PathLike | None = None,
     *,
+    rows: bool = False,
     title: str = "Map report",
     sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
-) -> None:
-    """Write a map's summary, findings, decomposition and component planes to one HTML file.
+) -> Report | None:
+    """Write a page on which to explore a map, its segments and its findings. It needs Bokeh.
 
-    It opens offline and runs no script. An outlier finding quotes a value from `X`. Of more than 24
-    features, the planes of those that vary most over the map are shown. Needs matplotlib.
+    Parameters
+    ----------
+    som : Map or Segments
+        For a map, the segments are found as `segment` would.
+    X : array-like
+        Its columns beyond the map's can colour the map too.
+    path : path, optional
+        The page is one file that opens offline. Without a path, it is returned for a notebook.
+    rows : bool
+        List up to 20,000 rows with their identifiers: the farthest of each unit. Otherwise the
+        page holds no row and no identifier.
     """
-    write(Assessment(som, X, sample_weight, n_jobs), None, path, title)
+    require("bokeh")
+    contents = Contents(som, X, sample_weight, n_jobs, rows=bool(rows))
+    if path is None:
+        return Report(html(contents, title))
+    write(contents, path, title)
+    return None
 
 
-def write(assessed: Assessment, findings: list[Finding] | None, path: PathLike, title: str) -> None:
-    """Write the report on a map that has been assessed."""
-    som, d, measures = assessed.som, assessed.decomposition, asdict(assessed.summary)
-    findings = findings_of(assessed) if findings is None else findings
-    summary = [
-        ("map", som),
-        ("samples", f"{d.hits.sum():,.10g}"),
-        ("empty units", f"{np.count_nonzero(d.hits == 0)} of {len(d.hits)}"),
-        *((name.replace("_", " "), f"{value:.4g}") for name, value in measures.items()),
-    ]
-    terms = [
-        (name.replace("_", " "), f"{term.total:.6g}", f"{share:.1%}", f"{relative:.3g}")
-        for (name, term), share, relative in zip(d.terms.items(), d.shares, d.relative, strict=True)
-    ]
-    found = [(finding.kind, f"{finding.severity:.2f}", finding.message) for finding in findings]
-    spread = som.prototypes.codebook.var(axis=0) * som.prototypes.weights
-    planes = np.sort(np.argsort(-spread, kind="stable")[:_MAX_PLANES]).tolist()
-
-    def picture(alt: str, side: float, columns: int, rows: int, draw: Any, *arguments: Any) -> str:
-        width, height = panel_size(som.grid, side)
-        figure = require("matplotlib.figure").Figure(
-            (width * columns, height * rows), layout="constrained"
-        )
-        draw(*arguments, ax=figure)
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=90)
-        encoded = base64.b64encode(png.getvalue()).decode()
-        return f'<img alt="{alt}" src="data:image/png;base64,{encoded}">'
-
-    columns = int(np.ceil(np.sqrt(len(planes))))
-    page = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
-        _table([], summary),
-        "<h2>Findings</h2>",
-        _table(["kind", "severity", "what and where"], found) if found else "<p>None.</p>",
-        picture("The findings on the map", 4.5, 1, 1, plot.findings, som, findings),
-        "<h2>Decomposition</h2><p>Data variance measures the fit, neighborhood variance the order, "
-        "and neighborhood bias the stress between them. Grey units are empty.</p>",
-        _table(["term", "total", "share", "relative to the data's variance"], terms),
-        picture("The terms per unit", 3, 2, 2, plot.decomposition, d),
-        picture("The terms per feature", 3, 2, 1 + (som.n_features > 8), plot.features, d),
-        f"<h2>Component planes</h2><p>{len(planes)} of {som.n_features} features.</p>",
-        picture("Planes", 2, columns, -(-len(planes) // columns), plot.components, som, planes),
-    ]
+def write(contents: Contents, path: PathLike, title: str) -> None:
+    """Write the page."""
+    page = html(contents, title).encode(errors="replace")
     with replacing(path) as file:
-        file.write("\n".join(page).encode())
+        file.write(page)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(tag: str, cells: Sequence[object]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+def html(contents: Contents, title: str) -> str:
+    """Fill in the template. The user's text is escaped here, or set as text by the script."""
+    assets, found = resources.files("fastsom").joinpath("report", "assets"), contents.found
+    data = json.dumps(
+        payload(contents) | {"figure": map_item(contents)}, allow_nan=False, separators=(",", ":")
+    )
+    measures = [("map", str(contents.som)), ("rows", f"{found.weight:,.10g}")]
+    measures += [
+        (name.replace("_", " "), f"{value:.4g}") for name, value in asdict(found.summary).items()
+    ]
+    d = found.decomposition
+    measures += [
+        (name.replace("_", " "), f"{term.total:.6g} ({share:.1%})")
+        for (name, term), share in zip(d.terms.items(), d.shares, strict=True)
+    ]
+    columns = [
+        (c.name, c.role, c.transform, c.reason) for c in (contents.som.columns or {}).values()
+    ]
+    return Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
+        title=escape(title),
+        verdict=escape(verdict(found, contents.findings)),
+        segments=_segments(contents),
+        findings=_findings(contents),
+        used=escape(_used(contents.som)),
+        measures=_table(measures),
+        columns=_table(columns or [(name, "number") for name in contents.som.column_labels]),
+        style=assets.joinpath("page.css").read_text("utf-8"),
+        bokeh="\n".join(
+            require("bokeh.resources")
+            .Resources("inline", components=["bokeh"], log_level="warn")
+            .js_raw
+        ),
+        data=data.replace("<", "\\u003c"),
+        script="\n".join(
+            assets.joinpath(name).read_text("utf-8") for name in ("rows.js", "page.js")
+        ),
+    )
 
-    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
+
+def _segments(contents: Contents) -> str:
+    profiles, palette = contents.profiles, colors.distinct(contents.segments.n_segments)
+    return "".join(
+        f'<button class="segment" style="border-left-color: {color}"><b>Segment {i}</b> '
+        f'<span class="size">{size:,.0f} rows, {size / profiles.sizes.sum():.1%}</span>'
+        + "".join(
+            f"<small>{escape(text)}</small>"
+            for text in profiles.distinctions(i) or ["Much like the whole"]
+        )
+        + "</button>"
+        for i, (size, color) in enumerate(zip(profiles.sizes, palette, strict=True))
+    )
+
+
+def _findings(contents: Contents) -> str:
+    buttons = (
+        f'<button class="finding"><b>{finding.kind.replace("_", " ").capitalize()}</b>'
+        f"<small>{escape(finding.message if contents.has_rows else finding.anonymous)} "
+        f"{escape(finding.advice)}</small></button>"
+        for finding in contents.findings
+    )
+    return "".join(buttons) or "<p>None.</p>"
+
+
+def _used(som: Map) -> str:
+    def listed(names: list[str]) -> str:
+        more = len(names) - _NAMED_COLUMNS
+        return ", ".join(names[:_NAMED_COLUMNS]) + f" and {more:,} more" * (more > 0)
+
+    unused = [name for name, column in (som.columns or {}).items() if not column.features]
+    return f"Made from {listed(som.column_labels)}." + f" Not used: {listed(unused)}." * bool(
+        unused
+    )
+
+
+def _table(rows: Iterable[Iterable[Any]]) -> str:
+    lines = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
+    return "".join(f"<tr>{line}</tr>" for line in lines)

@@ -45,6 +45,10 @@ class Metric:
         """Turn the kernels' sums into distances, in place."""
         return np.sqrt(sums, out=sums) if self.is_quadratic else sums
 
+    def lengths(self, distances: Floats) -> Floats:
+        """Turn distances into lengths that obey the triangle inequality."""
+        return distances
+
     def rows(self, table: Table) -> Table:
         """Return the table as it is compared."""
         return table
@@ -85,6 +89,10 @@ class Cosine(Metric):
         """Halve the sums, in place."""
         return np.multiply(sums, 0.5, out=sums)
 
+    def lengths(self, distances: Floats) -> Floats:
+        """Return the chords between the directions."""
+        return np.sqrt(2 * distances)
+
     def rows(self, table: Table) -> Table:
         """Scale each row to length 1 as it is read."""
         return table.apply(self._scaled)
@@ -117,4 +125,29 @@ class Cosine(Metric):
         return np.where(gaps.any(axis=1) & ~np.isnan(distances), own, distances)
 
 
-METRICS = {"euclidean": Metric, "cosine": Cosine, "manhattan": Manhattan, "chebyshev": Chebyshev}
+class Correlation(Cosine):
+    """``1 - r``, for Pearson's r across the features: the cosine between centred vectors."""
+
+    def _scaled(self, piece: Table) -> Table:
+        piece = piece.densified() if isinstance(piece, SparseTable) else piece
+        return replace(piece, scalings=(*piece.scalings, self._scale))
+
+    def _scale(self, vectors: Array, out: Floats) -> None:
+        kernels.center_rows(frozen(vectors), frozen(self.weights), out)
+        super()._scale(out, out)
+
+    def restored(self, points: Floats, rows: Array) -> Floats:
+        """Give each point the mean and the spread of its row, over the row's features."""
+        weights = self.weights * ~np.isnan(rows)
+        weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        own, theirs = (np.nansum(weights * each, axis=1, keepdims=True) for each in (rows, points))
+        return np.asarray(own + super().restored(points - theirs, rows - own))
+
+
+METRICS = {
+    "euclidean": Metric,
+    "cosine": Cosine,
+    "correlation": Correlation,
+    "manhattan": Manhattan,
+    "chebyshev": Chebyshev,
+}

@@ -91,6 +91,12 @@ class VoronoiStats:
         """The mean of all samples. NaN for a feature that none has."""
         return np.asarray(self._merged().centroids[0])
 
+    @property
+    def sds(self) -> Floats:
+        """The standard deviation of all samples, without the feature weights."""
+        whole = self._merged()
+        return np.asarray(np.sqrt(whole.scatter / np.where(whole.counts > 0, whole.counts, 1))[0])
+
     def _merged(self) -> "VoronoiStats":
         whole = np.zeros((1, *self.moments.shape[1:]))
         voronoi.merge_units(whole, self.moments)

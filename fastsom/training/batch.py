@@ -21,7 +21,7 @@ DEFAULT_EPOCHS = 20
 
 
 def train(
-    X: ArrayLike,
+    X: Any,
     grid: GridLike | None = None,
     epochs: int | None = None,
     radius: ArrayLike | None = None,
@@ -56,7 +56,8 @@ def train(
         which the last reads all rows and the others as many as their radius needs.
     radius : float or sequence of float, optional
         The final radius, reached geometrically from `start_radius`, or one radius per epoch.
-        The default is 1, and 2 for "epanechnikov". At 0 an epoch is one of k-means.
+        The default is 1 from 8 × 8 units on, and falls to 0.45 for 5 × 5 and below. At 0 an epoch
+        is one of k-means.
     columns : "auto" or dict, optional
         Infer each column's role and scale; see ``som.columns``. A dict gives some columns a role,
         out of "number", "category", "identifier", "date" and "ignore", and infers the others. By
@@ -65,7 +66,7 @@ def train(
         By default a quarter of the grid's longest side, but no less than `radius`.
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}, optional
         "gaussian" by default.
-    metric : {"euclidean", "cosine", "manhattan", "chebyshev"}, optional
+    metric : {"euclidean", "cosine", "correlation", "manhattan", "chebyshev"}, optional
         "euclidean" by default. It picks the winners; see `Map`.
     init : {"pca", "sample"}, array-like or Map
         Start on the principal axes, from rows drawn at random, or from a codebook. A `Map` also

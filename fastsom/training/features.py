@@ -38,6 +38,8 @@ class Features:
         feature_weights: Any = None,
     ) -> "Features":
         """Take `train`'s arguments. A map as `init` decides the features."""
+        if isinstance(X, Features):
+            return X
         start = init if isinstance(init, Map) else None
         table = as_source(X, sample_weight, sample_dims, start and start.feature_axes)  # type: ignore[arg-type]
         axes, weights = getattr(table.origin, "axes", None), feature_weights

@@ -25,7 +25,7 @@ _DEFAULT_STEPS_PER_UNIT = 300
 
 
 def train_online(
-    X: ArrayLike,
+    X: Any,
     grid: GridLike | None = None,
     epochs: int | None = None,
     learning_rate: ArrayLike = 0.5,

@@ -13,7 +13,7 @@ from fastsom.data.labels import Names
 from fastsom.data.sampling import Population
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.geometry.neighborhoods import check_neighborhood
+from fastsom.geometry.neighborhoods import check_neighborhood, final_radius
 from fastsom.kernels.tile import CHUNK
 from fastsom.model import Map
 from fastsom.model.map import checked_codebook
@@ -110,6 +110,7 @@ class Start:
                 codebook = np.where(np.isnan(codebook), whole.means, codebook)
             codebook = self.metric.points(codebook, otherwise=1)  # the directions' mean may be zero
         assert grid
+        radius = _given(radius, final_radius(neighborhood, grid))
         self.som = Map(
             codebook,
             grid,

@@ -47,14 +47,14 @@ def test_clusters_are_wards(connected, n_clusters):
     expected = AgglomerativeClustering(n_clusters, connectivity=connectivity).fit_predict(
         som.codebook
     )
-    found = fastsom.cluster_units(som, n_clusters, connected=connected)
+    found = fastsom.cluster_units(som, n_clusters, method="ward", connected=connected)
     assert adjusted_rand_score(found, expected) == 1
 
 
 def test_hits_count_as_copies_of_a_unit():
     codebook, hits = clusters(30, 3), np.random.default_rng(0).integers(1, 30, 30)
     rows = np.repeat(codebook, hits, axis=0)
-    found = fastsom.cluster_units(Map(codebook, 30), 5, rows)
+    found = fastsom.cluster_units(Map(codebook, 30), 5, rows, method="ward")
     assert (
         adjusted_rand_score(np.repeat(found, hits), AgglomerativeClustering(5).fit_predict(rows))
         == 1

@@ -91,7 +91,7 @@ def test_map_matches_columns_by_name_and_report_writes_a_page(folder):
     assert_array_equal(written["unit"], EXPECTED.bmus([[8.5, 5], [np.nan] * 2, [2, 2500]]))
     assert written["distance"].isna().tolist() == [False, True, False]
     assert main(["report", "map.npz", "data.csv", "-o", "report.html"]) == 0
-    assert "Findings" in (folder / "report.html").read_text(encoding="utf-8")
+    assert "<h2>Findings" in (folder / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

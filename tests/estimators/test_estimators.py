@@ -31,7 +31,7 @@ def test_the_estimator_is_the_core(algorithm, train):
     assert_array_equal(fitted.labels_, fitted.predict(UNIFORM))
     assert_array_equal(fitted.transform(UNIFORM).argmin(axis=1), fitted.labels_)
     assert_allclose(fitted.transform(UNIFORM).min(axis=1), -fitted.score_samples(UNIFORM))
-    assert fitted.score(UNIFORM) == -quality.combined_error(som, UNIFORM)
+    assert fitted.score(UNIFORM) == -quality.map_error(som, UNIFORM)
 
 
 def test_a_grid_search_picks_an_ordered_map():
@@ -112,3 +112,15 @@ def test_no_random_state_means_numpys_global_one():
 
     assert_array_equal(codebook(1), codebook(1))
     assert (codebook(1) != codebook(2)).any()
+
+
+def test_labels_shape_the_map_and_rows_without_one_are_no_class():
+    X = np.random.default_rng(0).normal(size=(23_000, 8))
+    y = X[:, 0] + X[:, 1] > 0
+    partly = np.where(np.arange(20_000) % 2, np.nan, y[:20_000])
+    shaped, alone = (SOMClassifier(supervision=s).fit(X[:20_000], y[:20_000]) for s in (1, 0))
+    assert shaped.score(X[20_000:], y[20_000:]) > 0.87 > 0.8 > alone.score(X[20_000:], y[20_000:])
+    assert shaped.map_.n_features == 8
+    fitted = SOMClassifier().fit(X[:20_000], partly)
+    assert fitted.classes_.tolist() == [0, 1]
+    assert fitted.score(X[20_000:], y[20_000:]) > 0.8

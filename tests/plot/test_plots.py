@@ -119,3 +119,60 @@ def test_a_unit_without_a_label_is_grey(labels):
     axes = plot.clusters(som, labels, ax=Figure())
     assert_allclose(colors_at(axes, centers(som.grid))[1], to_rgb(canvas.EMPTY), atol=0.01)
     assert len(axes.texts) == 2
+
+
+def test_findings_are_marked_on_their_units():
+    X = np.random.default_rng(0).random((1500, 2)) * [1, 1.5]
+    som = fastsom.faults.swap(fastsom.train(X, (10, 8)), 9, 70)
+    (marks,) = plot.findings(som, fastsom.diagnose(som, X), ax=Figure()).collections
+    assert marks.get_label() == "misplaced"
+    assert_allclose(marks.get_offsets(), [[1, 1], [6, 8]])
+
+
+def test_three_outliers_do_not_flatten_the_scale():
+    values = np.append(np.linspace(0, 1, 97), [1e6] * 3)
+    assert plot.units(Grid((10, 10)), values, ax=Figure()).images[0].get_clim() == (0, 1)
+
+
+def test_twenty_clusters_have_clearly_different_colours():
+    axes = plot.clusters(Map(np.eye(20), (4, 5)), np.arange(20), ax=Figure(dpi=200))
+    colors = colors_at(axes, centers(Grid((4, 5))) + 0.4)
+    assert np.sort(np.linalg.norm(colors[:, None] - colors, axis=2))[:, 1].min() > 0.1
+
+
+def test_a_long_name_is_wrapped():
+    som = Map(X[:4], (2, 2), feature_names=["a very long name " * 9, "b", "c"])
+    title = plot.components(som, ax=Figure()).axes[0].get_title()
+    assert 1 < len(title.splitlines()) <= 4
+    assert max(map(len, title.splitlines())) < 40
+
+
+@pytest.mark.parametrize("lattice", ["rect", "hex"])
+def test_cells_between_the_units_show_their_distances(lattice):
+    axes = plot.u_matrix(
+        Map([[0], [1], [5], [11]], Grid((2, 2), lattice)), between=True, ax=Figure()
+    )
+    shown = np.ravel((axes.images or axes.collections)[0].get_array())
+    assert shown[1] == 1
+    assert {5, 6, 10} <= set(shown.compressed())
+
+
+def test_rows_are_named_and_counted_on_their_units():
+    som, rows, names = Map([[0], [9]], 2), [[0], [1], [9]], ["a", "a", NAMES[1]]
+    assert [text.get_text() for text in plot.labels(som, rows, names, ax=Figure()).texts] == [
+        "a (2)",
+        NAMES[1],
+    ]
+    pies = plot.pies(som, rows, names, ax=Figure())
+    render(pies.figure)
+    assert [len(each.get_paths()) for each in pies.collections] == [1, 1]
+    assert len(plot.stars(Map(X[:4], (2, 2)), ax=Figure()).collections) == 3
+
+
+def test_segments_and_tunings_draw_their_values():
+    segments, tuning = fastsom.segment(X, 4), fastsom.tune(X, 20)
+    heat = plot.profiles(segments, X, ax=Figure())
+    assert heat.texts[0].get_text() == f"{X[segments.predict(X) == 0, 0].mean():.4g}"
+    assert len(plot.tree(segments, ax=Figure()).lines) == 3
+    widths = [bar.get_width() for bar in plot.tuning(tuning, ax=Figure()).patches]
+    assert_allclose(widths, tuning.to_frame()["map_error"])

@@ -15,6 +15,7 @@ MEASURES = [
     quality.topographic_error,
     quality.combined_error,
     quality.explained_variance,
+    quality.map_error,
 ]
 
 

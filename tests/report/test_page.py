@@ -1,45 +1,174 @@
-from html.parser import HTMLParser
+"""What the page holds, and how it behaves in a real browser."""
+
+import os
+import re
+import shutil
 
 import numpy as np
-from matplotlib.figure import Figure
-from numpy.testing import assert_allclose
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
-from fastsom import faults, plot
+from fastsom import Grid
+from tests.cases import TABLES, clusters, two_component_graph
 
-X = np.random.default_rng(0).random((1500, 2)) * [1, 1.5]
-HOSTILE = '<script src="https://example.org/x.js"></script>$ größe'
-
-
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.links += [value for name, value in attrs if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
+HOSTILE = '</script><img src=x onerror="document.title=1">$$a$$ @x 日本語'
+FRAME = pd.read_csv(TABLES / "customers.csv").rename(columns={"orders": HOSTILE})
+FRAME["customer_id"] = ["=1+1", *(f"K-{each}" for each in FRAME["customer_id"][1:])]
+BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
+MODEL = "Bokeh.documents[0].get_model_by_name"
 
 
-def test_a_report_is_one_offline_file_in_which_names_stay_text(tmp_path):
-    som = faults.twist(fastsom.train(X, (10, 8), feature_names=[HOSTILE, "y"]), 4)
-    fastsom.report(som, X, tmp_path / "report.html", title="<b>Mine</b>")
-    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert not page.tags & {"script", "b", "link"}
-    assert [link[:22] for link in page.links] == ["data:image/png;base64,"] * 4
-    assert (
-        f"twisted between rows 3 and 4: beyond that seam it is mirrored, mainly in {HOSTILE}"
-        in page.text
+@pytest.fixture(scope="module")
+def segments():
+    return fastsom.segment(FRAME)
+
+
+def test_without_rows_the_page_holds_no_identifier_and_names_no_row(segments):
+    spoilt = FRAME.set_index(FRAME["customer_id"])
+    spoilt.loc["K-100007", "days_since"] = 3.7e15
+    assert any("K-100007" in each.message for each in fastsom.diagnose(segments.map, spoilt))
+    html = fastsom.report(segments, spoilt).html
+    assert not re.search(f"K-1000|{FRAME['phone'][5]}", html)
+    assert "K-100007" in fastsom.report(segments, spoilt, rows=True).html
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not BROWSER and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=BROWSER, args=quiet)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a report. Afterwards, nothing was fetched and the console has no error."""
+    page, trouble = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.on("pageerror", trouble.append)
+    page.on(
+        "request",
+        lambda sent: sent.url.startswith(("file:", "data:", "blob:")) or trouble.append(sent.url),
     )
-    assert "quantization error" in page.text
+
+    def open_page(*arguments, notebook=False, **options):
+        if notebook:
+            html = fastsom.report(*arguments, **options)._repr_html_()
+            (tmp_path / "page.html").write_text(f'<meta charset="utf-8">{html}', encoding="utf-8")
+        else:
+            fastsom.report(*arguments, tmp_path / "page.html", **options)
+        page.goto((tmp_path / "page.html").as_uri())
+        page.frames[-1].wait_for_selector("body[data-ready]")
+        return page
+
+    yield open_page
+    page.close()
+    assert trouble == []
 
 
-def test_findings_are_marked_on_their_units():
-    som = faults.swap(fastsom.train(X, (10, 8)), 9, 70)
-    (marks,) = plot.findings(som, fastsom.diagnose(som, X), ax=Figure()).collections
-    assert marks.get_label() == "misplaced"
-    assert_allclose(marks.get_offsets(), [[1, 1], [6, 8]])
+def shown(page):
+    return page.evaluate(f"[...{MODEL}('units').data.value]")
+
+
+def selected(page):
+    return page.evaluate(f"[...{MODEL}('units').selected.indices]")
+
+
+def place_of(page, unit):
+    return page.evaluate(
+        f"""unit => {{
+            const view = Bokeh.index.get_one({MODEL}('plot')), data = {MODEL}('units').data;
+            const box = view.el.getBoundingClientRect(), frame = view.frame;
+            const x = frame.x_scale.compute(data.x[unit]), y = frame.y_scale.compute(data.y[unit]);
+            return [box.x + x, box.y + y];
+        }}""",
+        unit,
+    )
+
+
+def test_the_map_shows_the_numbers_of_the_api(visit, segments):
+    page, som = visit(segments, FRAME.assign(visits=FRAME["age"] * 2), rows=True), segments.map
+    d, hits = fastsom.decompose(som, FRAME), som.voronoi(FRAME).hits
+    assert page.inner_text("#verdict").startswith("This map is")
+    assert_array_equal(shown(page), segments.unit_labels)
+    revenue = som.feature_names.index("revenue")
+    for view, typed, expected in [
+        ("0", "", hits),
+        ("1", "", fastsom.quality.u_matrix(som)),
+        ("total", "", d.per_unit),
+        ("term1", "reven", d.neighborhood_bias.per_unit_feature[:, revenue]),
+        ("value", "revenue", som.patterns()["revenue"]),
+        ("value", "visits", fastsom.unit_means(som, FRAME, FRAME["age"] * 2)),
+    ]:
+        page.fill("#feature", typed)
+        page.select_option("#view", view)
+        assert_allclose(np.array(shown(page))[hits > 0], np.array(expected)[hits > 0], rtol=1e-5)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_segment_lights_its_units_and_shows_its_profile_and_rows(visit, segments):
+    page, rows = visit(segments, FRAME, rows=True), segments.assign(FRAME)
+    page.click(".segment >> nth=2")
+    assert_array_equal(selected(page), np.flatnonzero(segments.unit_labels == 2))
+    own = rows[rows["segment"] == 2]
+    assert f"{len(own)} rows" in page.inner_text("#selected")
+    assert page.inner_text("#profile .name >> nth=0") == "plan=pro"
+    farthest = own["customer_id"][own["outlier_score"].idxmax()]
+    assert page.inner_text("#table td >> nth=1") == farthest
+    page.click("#clear")
+    assert selected(page) == []
+
+
+def test_units_can_be_clicked_lassoed_and_hovered_and_names_stay_text(visit, segments):
+    page = visit(segments, FRAME, title=HOSTILE)
+    x, y = place_of(page, 40)
+    page.mouse.click(x, y)
+    page.wait_for_function(f"{MODEL}('units').selected.indices.length")
+    assert selected(page) == [40]
+    assert page.locator(".segment.lit").count() == 1
+    page.mouse.move(x + 1, y)
+    tooltip = page.locator(".bk-tooltip-content").first
+    assert HOSTILE[:30] in tooltip.inner_text()
+    assert f"{segments.map.patterns()['age'][40]:.4g}" in tooltip.inner_text()
+    page.mouse.move(x - 45, y - 40)
+    page.mouse.down()
+    for corner in [(45, -40), (45, 40), (-45, 40), (-45, -35)]:
+        page.mouse.move(x + corner[0], y + corner[1], steps=4)
+    page.mouse.up()
+    page.wait_for_function(f"{MODEL}('units').selected.indices.length > 4")
+    assert {39, 40, 41} <= set(selected(page))
+    assert page.title() == page.inner_text("h1") == HOSTILE
+    assert page.locator("img").count() == 0
+
+
+def test_a_row_can_be_found_and_saved_as_text(visit, segments):
+    page = visit(segments, FRAME, rows=True)
+    page.fill("#search", "=1+")
+    with page.expect_download() as download:
+        page.click("#save")
+    saved = pd.read_csv(download.value.path())
+    assert saved["customer_id"].tolist() == ["'=1+1"]
+    assert saved["unit"].tolist() == [segments.map.bmus(FRAME)[0]]
+
+
+def test_a_finding_lights_its_units(visit):
+    X = np.random.default_rng(0).random((1500, 2))
+    page = visit(fastsom.faults.swap(fastsom.train(X, (10, 8)), 9, 70), X)
+    page.click(".finding")
+    assert selected(page) == [9, 70]
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [Grid(1), Grid(60), Grid((3, 3, 3)), Grid((4, 4), "hex", "torus"), two_component_graph()],
+    ids=repr,
+)
+def test_every_kind_of_grid_shows_in_a_notebook(visit, grid):
+    X = clusters(500, 3)
+    frame = visit(fastsom.train(X, grid), X, notebook=True).frames[-1]
+    assert len(shown(frame)) == grid.n_units

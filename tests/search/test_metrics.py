@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import fastsom
@@ -53,3 +54,16 @@ def test_ties_go_to_the_lowest_index():
     assert_array_equal(
         Map([[2, 0], [1, 1], [0, 2]], 3, metric="manhattan").nearest([[0, 0]])[0], [[0, 1]]
     )
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
+def test_the_correlation_is_pearsons(kind):
+    X = np.random.default_rng(0).normal(size=(200, 9)) * 3 + np.arange(200)[:, None]
+    som = fastsom.train(kind(X), (3, 3), metric="correlation")
+    assert_allclose(
+        som.distances(kind(X)), 1 - np.corrcoef(X, som.codebook)[:200, 200:], atol=1e-12
+    )
+    assert_array_equal(Map(som.codebook, (3, 3), metric="correlation").codebook, som.codebook)
+    assert som.bmus([[0.1] * 9]) == [-1]
+    line = Map([[1, 2, 3, 4]], 1, metric="correlation")
+    assert_allclose(fastsom.impute(line, [[10, 20, np.nan, 40]]), [[10, 20, 30, 40]])

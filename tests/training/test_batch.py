@@ -126,7 +126,7 @@ def test_training_resumes_from_a_file(tmp_path):
         ({"radius": []}, ValueError, "radius must be one number or a list"),
         ({"radius": [2, 1], "epochs": 3}, ValueError, "2 values, but epochs is 3"),
         ({"radius": [2, 1], "start_radius": 3}, ValueError, "cannot be combined"),
-        ({"start_radius": 0.5}, ValueError, "below the final radius"),
+        ({"start_radius": 0.4}, ValueError, "below the final radius"),
         ({"epochs": -1}, ValueError, "epochs"),
         ({"epochs": 2.5}, TypeError, "epochs"),
         ({"init": "random"}, ValueError, "unknown init 'random'"),

@@ -1,23 +1,30 @@
 """Gather the findings."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import faults
 from fastsom.analysis.diagnosis import shape
-from fastsom.analysis.diagnosis.dominance import find_dominant_feature
+from fastsom.analysis.diagnosis.codes import find_codes
+from fastsom.analysis.diagnosis.dominance import find_dominant_features
 from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.folds import Fold, excess_dimensions, find_fold
 from fastsom.analysis.diagnosis.misplaced import Misplaced, find_strays, find_swaps
+from fastsom.analysis.diagnosis.mixed import find_mixed
 from fastsom.analysis.diagnosis.outliers import find_outliers
+from fastsom.analysis.diagnosis.ruin import find_ruin
 from fastsom.analysis.diagnosis.twists import Twist, find_twists
 from fastsom.model import Map
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Indices
 
 _MAX_ROUNDS = 4
+# A small map is rough, so undoing a twist must gain this share of all its squared edges.
+_SMALL_MAP, _SMALL_MAP_GAIN = 50, 0.12
+_SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 2**19
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,9 @@ def find_disorder(som: Map, threads: int) -> Disorder:
 
     def counts(twist: Twist) -> bool:
         """Pass over the bow ties that a sheet cannot avoid if its data lie along a line."""
+        steps = np.diff(points[grid.edges], axis=1) if grid.n_units < _SMALL_MAP else np.zeros(1)
+        if 2 * twist.per_feature.sum() < _SMALL_MAP_GAIN * np.vdot(steps, steps):
+            return False
         return twist.is_sharp or excess_dimensions(som, 2, threads) >= 0
 
     for _ in range(_MAX_ROUNDS):
@@ -72,13 +82,6 @@ def find_disorder(som: Map, threads: int) -> Disorder:
     return Disorder(findings, order, strays, is_smooth or bool(fold and fold.is_needless(som)))
 
 
-def _explains(outlier: Finding, other: Finding) -> bool:
-    """Tell whether a finding only follows from an outlier, which drags a unit and its feature."""
-    if other.kind == "dominant_feature":
-        return other.features == outlier.features and outlier.severity > 0.5
-    return other.units == outlier.units
-
-
 def diagnose(
     som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> list[Finding]:
@@ -89,11 +92,16 @@ def diagnose(
     ====================  =========================================================================
     kind                  meaning
     ====================  =========================================================================
+    ``disordered``        Neighbouring units are hardly more alike than any others.
+    ``collapsed``         The prototypes have shrunk toward the mean.
+    ``mismatch``          These data are not what the map fits.
+    ``no_data_value``     A code such as -9999 was taken for a number.
+    ``mixed``             A unit holds several populations.
     ``misplaced``         Single units that belong elsewhere.
     ``twist``             A seam between rows or columns, beyond which a 2-D map is mirrored.
     ``fold``              The map bends back on itself; normal if the data have more dimensions.
     ``outlier``           A few samples dominate one unit in one feature.
-    ``dominant_feature``  One unscaled feature holds nearly all of the distortion.
+    ``dominant_feature``  Unscaled features hold nearly all of the distortion.
     ====================  =========================================================================
 
     Examples
@@ -106,12 +114,35 @@ def diagnose(
     >>> print(diagnose(fastsom.faults.twist(som, 5), X)[0].message)
     The map is twisted between rows 4 and 5: beyond that seam it is mirrored, mainly in x.
     """
-    return findings_of(Assessment(som, X, sample_weight, n_jobs))
+    return findings_of(assess(som, X, sample_weight, n_jobs))
+
+
+def assess(som: Map, X: Any, sample_weight: Any, n_jobs: int | None) -> Assessment:
+    """Search the data once, and keep the sample that a diagnosis needs."""
+    n_sampled = min(max(_SAMPLE_VALUES // Map.check(som).n_features, 500), _SAMPLE_ROWS)
+    return Assessment(som, X, sample_weight, n_jobs, n_sampled)
 
 
 def findings_of(found: Assessment) -> list[Finding]:
-    """Diagnose a map that has been assessed. Only a suspected outlier costs a second search."""
-    outliers = find_outliers(found.som, found.table, found.stats, found.threads)
-    others = [*find_disorder(found.som, found.threads).findings, *find_dominant_feature(found)]
-    findings = outliers + [each for each in others if not any(_explains(o, each) for o in outliers)]
+    """Diagnose a map that has been assessed. What only follows from another fault is left out."""
+    som, codes = found.som, find_codes(found)
+    coded = {feature for code in codes for feature in code.features}
+    ruin = [
+        each
+        for each in find_ruin(found)
+        if each.kind != "mismatch" or not coded >= set(each.features)
+    ]
+    findings = [*codes, *ruin, *find_dominant_features(found)]
+    if not ruin:
+        outliers = find_outliers(som, found.table, found.stats, found.threads)
+        local = [*find_disorder(som, found.threads).findings, *find_mixed(found)]
+        local = [each for each in local if all(each.units != outlier.units for outlier in outliers)]
+        findings += outliers + [
+            each for each in local if coded.isdisjoint(each.features) or each.kind == "twist"
+        ]
+    findings = [
+        each
+        for each in findings
+        if each in codes or not (each.features and coded >= set(each.features))
+    ]
     return sorted(findings, key=lambda finding: -finding.severity)

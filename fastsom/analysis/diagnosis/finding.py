@@ -10,6 +10,8 @@ from fastsom.runtime.arrays import Floats
 
 # A finding lists the features that make up this share of it, but no more than this many.
 _SHARE_LISTED, _MAX_LISTED, _MAX_NAMED = 0.9, 10, 3
+MAX_ROWS = 10_000
+REPAIR = "Mend it with fastsom.repair(som, X)."
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,7 +20,8 @@ class Finding:
 
     Attributes
     ----------
-    kind : {"misplaced", "twist", "fold", "outlier", "dominant_feature"}
+    kind : str
+        One of those that `diagnose` lists.
     units : tuple of int
         Where it is, as flat unit indices.
     features : tuple of int
@@ -26,6 +29,12 @@ class Finding:
     severity : float
         From 0 to 1, whatever the data's scale.
     message : str
+    advice : str
+        The next thing to do.
+    rows : tuple of int
+        The positions of the rows at fault, if any are, up to 10,000.
+    anonymous : str
+        The message without any row's name or value.
     """
 
     kind: str
@@ -33,9 +42,15 @@ class Finding:
     features: tuple[int, ...]
     severity: float
     message: str
+    advice: str
+    rows: tuple[int, ...] = ()
+    anonymous: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "anonymous", self.anonymous or self.message)
 
     def __repr__(self) -> str:
-        return f"{self.kind} (severity {self.severity:.2f}): {self.message}"
+        return f"{self.kind} (severity {self.severity:.2f}): {self.message} {self.advice}"
 
 
 def leading_features(amounts: Floats) -> tuple[int, ...]:

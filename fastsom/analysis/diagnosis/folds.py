@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.diagnosis.finding import Finding, leading_features, name_features
+from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.frame import frame_codebook
@@ -39,7 +39,7 @@ class Fold(NamedTuple):
         )
         share = len(self.units) / som.grid.n_units
         if self.is_needless(som):
-            message += "The data are flat enough to do without that; train from a larger radius."
+            message += "The data are flat enough to do without that."
         elif self.excess < 0:
             message += "That is normal, because the data have fewer dimensions than the map."
         elif som.grid.topology != "sheet":
@@ -47,7 +47,12 @@ class Fold(NamedTuple):
         else:
             message += "That is normal, because the data have more dimensions than the map."
         severity = share**0.5 if self.is_needless(som) else share / 10
-        return Finding("fold", tuple(self.units.tolist()), features, severity, message)
+        advice = (
+            REPAIR
+            if self.is_needless(som)
+            else "Nothing need be done; fastsom.tune(X) tries other grids."
+        )
+        return Finding("fold", tuple(self.units.tolist()), features, severity, message, advice)
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.diagnosis.finding import Finding, leading_features, name_features, name_unit
+from fastsom.analysis.diagnosis.finding import (
+    REPAIR,
+    Finding,
+    leading_features,
+    name_features,
+    name_unit,
+)
 from fastsom.analysis.diagnosis.shape import REACH, LocalShape, quantile
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
@@ -38,7 +44,7 @@ class Misplaced(NamedTuple):
         else:
             message = f"The prototype of {names[0]} does not belong among its neighbors"
         message += f", mainly in {mainly}."
-        return Finding("misplaced", self.units, features, self.severity, message)
+        return Finding("misplaced", self.units, features, self.severity, message, REPAIR)
 
 
 def _squares(vectors: Floats) -> Floats:

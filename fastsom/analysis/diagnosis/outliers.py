@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.diagnosis.finding import Finding, name_unit
+from fastsom.analysis.diagnosis.finding import Finding, name_features, name_unit
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.data.table import Table
 from fastsom.model import Map
@@ -47,7 +47,7 @@ class _Members(NamedTuple):
 
 def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> list[Finding]:
     """Report a few samples far from the rest of their unit, or so far out that they own a unit."""
-    weights, units = som.prototypes.weights, np.flatnonzero(stats.hits)
+    weights, units = som.prototypes.weights * ~som.is_level, np.flatnonzero(stats.hits)
     mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
     scatter, sizes = stats.scatter[units] * (weights / mean_weight), stats.hits[units] / mean_weight
     # The usual variance within a unit leaves out the units that outliers could be in.
@@ -138,9 +138,15 @@ def _confirm(
     worst = squares.argmax()
     others = f", with {count - 1} more" if count > 1 else ""
     name = table.origin.row_name(int(rows[worst]))
+    pair = np.tile(som.prototypes.codebook[unit], (2, 1))
+    pair[:, feature] = values[worst], middle
+    value, middle = (som.columns.restored(pair) if som.columns else pair)[:, feature]
+    column, place = name_features(som, [feature]), name_unit(som, unit)
     message = (
-        f"Row {name} lies far out{others}: its {som.feature_label(feature)} is "
-        f"{values[worst]:.6g}, against a usual {middle:.6g}. That dominates {name_unit(som, unit)}."
+        f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "
+        f"{middle:.6g}. That dominates {place}."
     )
-    severity = amount / (amount + usual * n)
-    return Finding("outlier", (unit,), (feature,), severity, message)
+    anonymous = f"{count} row{'s lie' if count > 1 else ' lies'} far out in {column}, at {place}."
+    advice = "Correct such rows, or leave them out with a sample_weight of 0, and train again."
+    severity, far = amount / (amount + usual * n), tuple(np.sort(rows[is_far]).tolist())
+    return Finding("outlier", (unit,), (feature,), severity, message, advice, far, anonymous)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.diagnosis.finding import Finding, leading_features, name_features
+from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map
@@ -44,7 +44,7 @@ class Twist(NamedTuple):
             f"{name_features(som, features)}."
         )
         units = np.sort(lines[self.start - 1 : self.start + 1], axis=None)
-        return Finding("twist", tuple(units.tolist()), features, self.opposition, message)
+        return Finding("twist", tuple(units.tolist()), features, self.opposition, message, REPAIR)
 
 
 def find_twists(grid: Grid, points: Floats, counts: Callable[[Twist], bool]) -> list[Twist]:

@@ -20,6 +20,8 @@ _ALIKE = 3.5
 _MANY = 16
 # A tail is heavy if its end is this many times the median, and as many quartile ranges above it.
 _HEAVY = 4.0
+# A column's noise is what the others do not explain. It is looked at within these bounds.
+_NOISE_ROWS, _NOISE_COLUMNS, _NOISE_RANGE = 2000, 64, 50
 
 
 class _Sorted:
@@ -78,6 +80,21 @@ def _are_alike(sample: _Sorted) -> bool:
     return bool(len(widths) >= _MANY and is_typical and (is_idle | is_near)[is_narrow].mean() > 0.8)
 
 
+def _share_their_noise(columns: Floats) -> bool:
+    """Tell whether columns are coordinates of one thin shape: none has more noise than another."""
+    complete = columns[:, (np.abs(columns) <= MAX_MAGNITUDE).all(axis=0)][:, :_NOISE_ROWS]
+    if not 3 <= len(columns) <= min(_NOISE_COLUMNS, complete.shape[1] / 10):
+        return False
+    centered = complete - complete.mean(axis=1, keepdims=True)
+    sds = centered.std(axis=1)
+    if not sds.min() > sds.max() / _NOISE_RANGE:
+        return False
+    centered /= sds.max()
+    products = np.einsum("ar,br->ab", centered, centered) / complete.shape[1]
+    noise = np.diag(np.linalg.inv(products + 1e-10 * np.eye(len(sds)))) ** -0.5
+    return bool(noise.max() < min(_ALIKE * noise.min(), 0.25))
+
+
 def scaled(
     numbers: list[Column], columns: Floats, scale: bool | None, *, beside_categories: bool
 ) -> list[Column]:
@@ -85,7 +102,7 @@ def scaled(
     if scale is False or not numbers:
         return numbers
     sample = _Sorted(columns)
-    if not scale and _are_alike(sample):
+    if not scale and (_are_alike(sample) or _share_their_noise(columns)):
         return _left_alone(numbers, sample, beside_categories)
     fitted = []
     for i, column in enumerate(numbers):

@@ -1,10 +1,5 @@
-"""How often the diagnosis is right: ``python -m asv_bench.study``.
+"""Train a map, check that it raises no alarm, and plant a swap and a twist in it."""
 
-Each case trains a map, checks that it raises no alarm, and plants a swap and a twist in it. The
-thresholds were set on the ``--tuning`` data sets; the default run uses others, and other seeds.
-"""
-
-import argparse
 from collections import defaultdict
 
 import numpy as np
@@ -136,11 +131,8 @@ def relative_terms():
     print_table(["samples", "map", "radius", "2-D: qx / nb / nv", "5-D: qx / nb / nv"], rows)
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="python -m asv_bench.study", description=__doc__)
-    parser.add_argument("--tuning", action="store_true")
-    options = parser.parse_args()
-    results = run_study(*((TUNING, 1) if options.tuning else (HELD_OUT, 2)), repeats=4)
+def main(is_calibration):
+    results = run_study(*((TUNING, 1) if is_calibration else (HELD_OUT, 2)), repeats=4)
     rows = [
         (name, len(cases), *("" if r is np.ma.masked else f"{r:.1%}" for r in cases.mean(axis=0)))
         for name, cases in results.items()
@@ -150,7 +142,3 @@ def main():
     noticed, mended = outcomes.mean(axis=0)
     print(f"\n{len(outcomes)} tangled maps: {noticed:.0%} noticed, {mended:.0%} mended\n")
     relative_terms()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,17 +1,14 @@
-"""Group a map's units into a few clusters, as FlowSOM does with its metaclusters."""
+"""Ward's method on a map's prototypes."""
 
 import heapq
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastsom.data import checks
 from fastsom.kernels.tile import CHUNK
 from fastsom.kernels.ward import merge_costs
 from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, Indices, padded
-from fastsom.search.stats import VoronoiStats
 
 # An empty unit weighs this share of the lightest other. It joins a cluster, but hardly moves it.
 _EMPTY = 1e-9
@@ -35,41 +32,11 @@ class _Clusters:
         self.points[kept] += share * (self.points[gone] - self.points[kept])
 
 
-def cluster_units(
-    som: Map,
-    n_clusters: int,
-    X: ArrayLike | VoronoiStats | None = None,
-    *,
-    connected: bool = False,
-    sample_weight: ArrayLike | None = None,
-    n_jobs: int | None = None,
-) -> Indices:
-    """Return a cluster number for each unit, by Ward's method on the prototypes.
-
-    Parameters
-    ----------
-    som : Map
-    n_clusters : int
-    X : array-like or VoronoiStats, optional
-        Weigh each unit by its hits, so that the empty units between clusters do not count.
-    connected : bool
-        Merge only neighbours, so that each cluster is one patch of the grid. Otherwise the time
-        grows with the square of the number of units.
-
-    Examples
-    --------
-    >>> som = Map([[0], [1], [9], [0.5]], (4,))
-    >>> cluster_units(som, 2), cluster_units(som, 2, connected=True)
-    (array([0, 0, 1, 0]), array([0, 0, 1, 1]))
-    """
-    prototypes, n_units = Map.check(som).prototypes, som.grid.n_units
-    n_merges = n_units - checks.integer(n_clusters, "n_clusters", 1, n_units)
-    weights = np.ones(n_units)
-    if X is None and sample_weight is not None:
-        raise ValueError("sample_weight weighs the rows of X, so it needs X")
-    if X is not None:
-        hits = som.stats(X, sample_weight, n_jobs).hits
-        weights = np.maximum(hits / hits[hits > 0].min(), _EMPTY)
+def ward(som: Map, n_clusters: int, hits: Floats | None, *, connected: bool) -> Indices:
+    """Return a cluster number for each unit, each weighing as much as its `hits`."""
+    prototypes, n_units = som.prototypes, som.grid.n_units
+    n_merges = n_units - n_clusters
+    weights = np.ones(n_units) if hits is None else np.maximum(hits / hits[hits > 0].min(), _EMPTY)
     clusters = _Clusters(prototypes.codebook * np.sqrt(prototypes.weights), weights)
     merges = list(_neighbor_merges(som, clusters)) if connected else _any_merges(clusters)
     if len(merges) < n_merges:

@@ -1,0 +1,1 @@
+"""How often the answers are right: ``python -m asv_bench.study``."""

@@ -1,0 +1,1 @@
+"""Groups of units, parted where the rows thin out."""

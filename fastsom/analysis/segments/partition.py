@@ -1,0 +1,235 @@
+"""From points to a label for each unit, with the evidence for that number of groups and others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.analysis.segments.merging import SHALLOWEST, Border, Group, border, labels_of, merged
+from fastsom.analysis.segments.points import Points
+from fastsom.model import Map
+from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.training.batch import train
+
+#: The units that have points are the *atoms*. More than so many are first gathered into as many.
+_MAX_ATOMS = 400
+# A group has at least so many points, and this share of all.
+_FEWEST_POINTS, _SMALLEST_SHARE = 5, 0.0003
+# Of two borders, the one between larger groups counts for more.
+_SIZE_POWER = 0.4
+_REFINEMENTS = 4
+_RIVALS, _KMEANS_STEPS = 2, 30
+# Without any valley, a cloud of so many points is still two groups if it has this skew, beyond
+# chance, along a direction with so many times the mean feature's variance.
+_LOPSIDED_POINTS, _SKEW, _MAIN = 100, 0.15, 2.5
+
+
+class Evidence(NamedTuple):
+    """What speaks for one number of segments.
+
+    Attributes
+    ----------
+    n_segments : int
+    z, depth : float
+        Of the weakest border: how sure its valley is, and the density there as a share of the lower
+        peak's. A valley counts from a z of 2.3 on, if its depth is 0.5 or less.
+    explained_variance : float
+        Of the segments' means.
+    """
+
+    n_segments: int
+    z: float
+    depth: float
+    explained_variance: float
+
+
+class Partition(NamedTuple):
+    """`merges` has a row (segment, segment, distance) for each step toward one segment."""
+
+    unit_labels: Indices
+    evidence: tuple[Evidence, ...]
+    merges: Floats
+
+
+def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partition:
+    """Group the units, whose `prototypes` are given as points, largest group first."""
+    units, atoms, unit_atoms = _atoms(points, n_groups or 1)
+    if n_groups and n_groups > len(atoms):
+        raise ValueError(f"only {len(atoms)} units have rows, too few for {n_groups} segments")
+    smallest = (
+        max(_FEWEST_POINTS, round(_SMALLEST_SHARE * len(points.units)))
+        if len(points.units) > 4 * _FEWEST_POINTS
+        else 1
+    )
+    natural = merged(atoms, smallest)
+    natural = _refined(natural, atoms, smallest)
+    if n_groups and len(natural) < n_groups:  # a shallow valley is a better border than none
+        natural = max(natural, merged(atoms, smallest, SHALLOWEST), key=len)
+    levels = {len(natural): natural}
+    finer = _split(natural, atoms, smallest)
+    if n_groups is None:
+        n_groups = 2 if len(natural) == 1 and finer and _is_lopsided(*finer) else len(natural)
+    while finer and len(finer) <= n_groups + _RIVALS:
+        levels[len(finer)] = finer
+        finer = _split(finer, atoms, smallest) or (
+            _split(finer, atoms, 1) if len(finer) < n_groups else None
+        )
+    borders = _Borders()
+    for count in range(len(natural), max(n_groups - _RIVALS, 1), -1):
+        levels[count - 1] = borders.coarser(levels[count])
+
+    groups = sorted(
+        levels[n_groups],
+        key=lambda group: (-sum(len(atoms[a]) for a in group.atoms), min(group.atoms)),
+    )
+    labels = labels_of(groups, len(atoms))[unit_atoms]
+    nearest = Map(np.array([atom.mean for atom in atoms]), len(atoms)).bmus(prototypes)
+    unit_labels = labels_of(groups, len(atoms))[nearest]
+    unit_labels[units] = labels
+    rivals = [levels[count] for count in sorted(levels) if abs(count - n_groups) <= _RIVALS]
+    return Partition(unit_labels, tuple(map(borders.evidence, rivals)), borders.tree(groups))
+
+
+def _atoms(points: Points, at_least: int) -> tuple[Indices, list[Group], Indices]:
+    """Return the units that have points, the atoms, and the atom of each of those units."""
+    units, places, counts = np.unique(points.units, return_inverse=True, return_counts=True)
+    unit_atoms = np.arange(len(units))
+    if len(units) > max(_MAX_ATOMS, 4 * at_least):
+        means = (
+            np.add.reduceat(points.values[places.argsort(kind="stable")], counts.cumsum() - counts)
+            / counts[:, None]
+        )
+        side = int(np.sqrt(max(_MAX_ATOMS, 4 * at_least)))
+        unit_atoms = np.unique(train(means, (side, side), 10, 0).bmus(means), return_inverse=True)[
+            1
+        ]
+    owners = unit_atoms[places]
+    parts = np.split(
+        points.values[owners.argsort(kind="stable")], np.bincount(owners).cumsum()[:-1]
+    )
+    return units, [Group.of([atom], part) for atom, part in enumerate(parts)], unit_atoms
+
+
+def _gathered(atoms: list[Group], members: Array) -> Group:
+    return Group.of(members.tolist(), np.concatenate([atoms[atom].points for atom in members]))
+
+
+def _near_pairs(groups: list[Group]) -> list[tuple[int, int]]:
+    means = np.array([group.mean for group in groups])
+    near = np.argsort(((means[:, None] - means) ** 2).sum(axis=2), axis=1, kind="stable")[:, :4]
+    return sorted(
+        {(min(i, j), max(i, j)) for i, some in enumerate(near.tolist()) for j in some if i != j}
+    )
+
+
+def _refined(groups: list[Group], atoms: list[Group], smallest: int) -> list[Group]:
+    """Move the atoms that lie beyond the valley between two groups, then merge what has none."""
+    means = np.array([atom.mean for atom in atoms])
+    for _ in range(_REFINEMENTS):
+        before = list(groups)
+        for i, j in _near_pairs(groups):
+            found, members = (
+                border(groups[i], groups[j]),
+                np.array(groups[i].atoms + groups[j].atoms),
+            )
+            is_second = np.einsum("af,f->a", means[members], found.line) > found.middle
+            has_moved = (is_second != (np.arange(len(members)) >= len(groups[i].atoms))).any()
+            if has_moved and 0 < is_second.sum() < len(members):
+                groups[i], groups[j] = (
+                    _gathered(atoms, members[side]) for side in (~is_second, is_second)
+                )
+        if groups == before:
+            break
+        groups = merged(groups, smallest)
+    return groups
+
+
+def _split(groups: list[Group], atoms: list[Group], smallest: int) -> list[Group] | None:
+    """Halve the group that gains most from it, by k-means on its atoms."""
+    halves = [_halves(group, atoms, smallest) for group in groups]
+    best = max(range(len(groups)), key=lambda i: halves[i][0])
+    if halves[best][0] < 0:
+        return None
+    members, is_second = np.array(groups[best].atoms), halves[best][1]
+    parts = [_gathered(atoms, members[side]) for side in (~is_second, is_second)]
+    return [*groups[:best], *groups[best + 1 :], *parts]
+
+
+def _halves(group: Group, atoms: list[Group], smallest: int) -> tuple[float, Array]:
+    means = np.array([atoms[atom].mean for atom in group.atoms]) - group.mean
+    sizes = np.array([len(atoms[atom]) for atom in group.atoms], float)
+    line, sides, gain = np.linalg.eigh(group.scatter)[1][:, -1], np.zeros(len(sizes), bool), -1.0
+    for _ in range(_KMEANS_STEPS * (len(sizes) > 1)):
+        along = np.einsum("af,f->a", means, line)
+        order = along.argsort(kind="stable")
+        counts, sums = (
+            sizes[order].cumsum()[:-1],
+            ((along - np.average(along, weights=sizes)) * sizes)[order].cumsum()[:-1],
+        )
+        rest = sizes.sum() - counts
+        gains = np.where(
+            np.minimum(counts, rest) >= smallest, sums**2 * sizes.sum() / (counts * rest), -1
+        )
+        new = np.isin(np.arange(len(sizes)), order[gains.argmax() + 1 :])
+        if (gains.max() <= gain * (1 + 1e-9) and gain >= 0) or gains.max() < 0:
+            break
+        gain, sides = float(gains.max()), new
+        line = np.average(means[new], 0, sizes[new]) - np.average(means[~new], 0, sizes[~new])
+        line /= np.linalg.norm(line) or 1
+    return gain, sides
+
+
+def _is_lopsided(first: Group, second: Group) -> bool:
+    """Tell whether one cloud is a dense group with a loose one beside it, in several features."""
+    both, gap = first + second, second.mean - first.mean
+    along = np.einsum("rf,f->r", both.points - both.mean, gap)
+    low, middle, high = np.quantile(along, [0.1, 0.5, 0.9])
+    skew = abs(high + low - 2 * middle) / (high - low or 1)
+    is_main = along.var() > _MAIN * (gap @ gap) * both.scatter.trace() / len(
+        both
+    ) / np.count_nonzero(both.scatter.diagonal())
+    return bool(len(both) >= _LOPSIDED_POINTS and is_main and skew > _SKEW + len(both) ** -0.5)
+
+
+class _Borders:
+    """The borders between groups, each measured once."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Group, Group], Border] = {}
+
+    def _weakest(self, groups: list[Group]) -> tuple[Border, int, int]:
+        pairs = _near_pairs(groups)
+        for i, j in pairs:
+            if (groups[i], groups[j]) not in self._known:
+                self._known[groups[i], groups[j]] = border(groups[i], groups[j])
+        found = [(self._known[groups[i], groups[j]], i, j) for i, j in pairs]
+
+        def strength(each: tuple[Border, int, int]) -> tuple[bool, float]:
+            sizes = len(groups[each[1]]), len(groups[each[2]])
+            return each[0].parts(), each[0].distance * (
+                sizes[0] * sizes[1] / sum(sizes)
+            ) ** _SIZE_POWER
+
+        return min(found, key=strength)
+
+    def coarser(self, groups: list[Group]) -> list[Group]:
+        """Merge the two groups that lie closest, for their spread."""
+        _, i, j = self._weakest(groups)
+        return [*groups[:i], groups[i] + groups[j], *groups[i + 1 : j], *groups[j + 1 :]]
+
+    def evidence(self, groups: list[Group]) -> Evidence:
+        """Sum up one partition."""
+        if len(groups) == 1:
+            return Evidence(1, np.nan, np.nan, 0.0)
+        means, sizes = np.array([g.mean for g in groups]), np.array([len(g) for g in groups])
+        between = float(((means - np.average(means, 0, sizes)) ** 2).sum(axis=1) @ sizes)
+        within, weakest = sum(float(g.scatter.trace()) for g in groups), self._weakest(groups)[0]
+        return Evidence(len(groups), weakest.z, weakest.depth, between / ((between + within) or 1))
+
+    def tree(self, groups: list[Group]) -> Floats:
+        """List the merges down to one group. A merged group goes by its lower number."""
+        numbers, merges = list(range(len(groups))), []
+        while len(groups) > 1:
+            weakest, i, j = self._weakest(groups)
+            merges.append((numbers[i], numbers.pop(j), weakest.distance))
+            groups = self.coarser(groups)
+        return np.array(merges, float).reshape(-1, 3)

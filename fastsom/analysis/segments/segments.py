@@ -1,0 +1,198 @@
+"""`Segments`, and `segment`, which finds them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.analysis import units
+from fastsom.analysis.segments import profiles
+from fastsom.analysis.segments.partition import Evidence, partition
+from fastsom.analysis.segments.points import Points, Space
+from fastsom.data import checks
+from fastsom.data.cells import classes
+from fastsom.data.intake import as_source
+from fastsom.data.sampling import Population
+from fastsom.geometry.grid import Grid, GridLike
+from fastsom.model import Map, results
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
+from fastsom.runtime.extras import require
+from fastsom.runtime.pool import thread_count
+from fastsom.search.searcher import at_winners
+from fastsom.training.batch import train
+from fastsom.training.features import Features
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Units must follow small groups, which a larger radius would smooth away.
+_RADIUS = 0.3
+_MOST_SIDE, _UNITS_PER_ROOT = 18, 5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segments:
+    """A map whose units are grouped. It is immutable and holds no training data.
+
+    Print it to see the evidence for the number of segments, and for its rivals.
+
+    Attributes
+    ----------
+    map : Map
+    unit_labels : ndarray of shape (n_units,)
+        Each unit's segment, from 0 for the largest.
+    shares : ndarray of shape (n_segments,)
+        Of the rows from which they were found.
+    evidence : tuple of Evidence
+    merges : ndarray of shape (n_segments - 1, 3)
+        The order in which segments would merge: their two numbers, and their distance in their sds.
+    """
+
+    map: Map
+    unit_labels: Indices
+    shares: Floats
+    evidence: tuple[Evidence, ...]
+    merges: Floats
+
+    def __post_init__(self) -> None:
+        for name in ("unit_labels", "shares", "merges"):
+            getattr(self, name).setflags(write=False)
+
+    @property
+    def n_segments(self) -> int:
+        """The number of segments."""
+        return len(self.shares)
+
+    def predict(self, X: ArrayLike, *, n_jobs: int | None = None) -> Indices:
+        """Return each row's segment, or -1 if it has no winner."""
+        table = self.map.table(X)
+        labels = self.map.searcher(n_jobs).looked_up(table, self.unit_labels[:, None], NO_UNIT)
+        return cast(Indices, table.origin.per_row(labels[:, 0]))
+
+    def assign(self, X: Any, *, n_jobs: int | None = None) -> Any:
+        """Return the frame of `Map.assign`, with the column ``segment``."""
+        return results.assigned(self.map, X, n_jobs, groups=self.unit_labels)
+
+    def profile(
+        self, X: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    ) -> "pd.DataFrame":
+        """Return a pandas frame with a row for each segment.
+
+        It has the segment's ``size`` and ``share``, and the columns that it is ``set apart by``,
+        with its typical values against the whole's. Then come the typical value of each number and
+        the share of each level. A typical value is a mean, taken on the scale on which the map sees
+        the column. The whole's are in ``attrs["whole"]``.
+        """
+        stats = self.map.stats(X, sample_weight, n_jobs)
+        return profiles.Profiles(self.map, stats, self.unit_labels).to_frame()
+
+    def counts(
+        self, X: Any, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    ) -> "pd.DataFrame":
+        """Count the rows of each segment, in a pandas frame with a row for each value of `by`.
+
+        `by` has a value for each row, or names a column of a frame or of an AnnData's ``obs``.
+        """
+        table, name = self.map.table(X, sample_weight), by if isinstance(by, str) else None
+        labels = table.origin.paired(getattr(X, "obs", X)[by] if name else by, "by")
+        groups = at_winners(
+            self.unit_labels, np.asarray(self.map.searcher(n_jobs).winners(table)), NO_UNIT
+        )
+        found = units.count_labels(self.n_segments, groups, *classes(labels, "by"), table.weights)
+        counts = found.counts.T if table.weights is not None else found.counts.T.astype(int)
+        frame = require("pandas").DataFrame(counts, found.labels)
+        return cast("pd.DataFrame", frame.rename_axis(index=name, columns="segment"))
+
+    def __repr__(self) -> str:
+        shares = ", ".join(f"{share:.1%}" for share in self.shares)
+        lines = [
+            f"{self.n_segments} segment{'s' * (self.n_segments > 1)} ({shares}) on {self.map.grid}",
+            "  segments  explained  weakest valley: z  depth",
+        ]
+        for count, z, depth, explained in self.evidence:
+            valley = f"{z:19.1f}{depth:7.2f}" * (count > 1)
+            lines.append(
+                f"{'*' if count == self.n_segments else ' '}{count:9}{explained:11.1%}{valley}"
+            )
+        return "\n".join(lines)
+
+
+def map_of(given: Map | Segments) -> Map:
+    """Return a map, or the map of some segments."""
+    return given.map if isinstance(given, Segments) else Map.check(given)
+
+
+def segment(
+    X: ArrayLike,
+    n_segments: int | None = None,
+    som: Map | None = None,
+    *,
+    grid: GridLike | None = None,
+    columns: Any = "auto",
+    sample_weight: ArrayLike | None = None,
+    feature_weights: Any = None,
+    feature_names: Sequence[str] | None = None,
+    sample_dims: str | Sequence[str] | None = None,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Segments:
+    """Find the groups in the data, and how many there are.
+
+    Units are merged until the rows thin out between any two groups. A cloud without such a valley
+    is one segment, unless it is so lopsided that it is better read as two.
+
+    Parameters
+    ----------
+    X, grid, columns, sample_weight, feature_weights, feature_names, sample_dims, n_jobs, **options
+        As for `train`. By default the map is a hex sheet of up to 18 × 18 units, and ends at a
+        radius of 0.3.
+    n_segments : int, optional
+    som : Map, optional
+        Group the units of this map, and train none.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (900, 3)), rng.normal(8, 1, (100, 3))])
+    >>> segment(X).shares
+    array([0.9, 0.1])
+    """
+    threads = thread_count(n_jobs)
+    n_segments = None if n_segments is None else checks.integer(n_segments, "n_segments", 1)
+    if som is None:
+        features = Features.of(
+            X,
+            sample_weight,
+            init=options.get("init"),
+            columns=columns,
+            sample_dims=sample_dims,
+            feature_names=feature_names,
+            feature_weights=feature_weights,
+        )
+        if grid is None and isinstance(options.get("init", ""), str):
+            n_units = _UNITS_PER_ROOT * math.sqrt(Population(features.table).size)
+            side = max(
+                min(round(math.sqrt(n_units)), _MOST_SIDE),
+                math.ceil(2 * math.sqrt(n_segments or 1)),
+            )
+            grid = Grid((side, side), "hex")
+        options.setdefault("radius", _RADIUS)
+        som = train(features, grid, n_jobs=threads, **options)
+        table = som.table(features.table)
+    elif options or any(each is not None for each in (grid, feature_weights, feature_names)):
+        raise ValueError("som is already trained, so no options for training can be given")
+    else:
+        table = Map.check(som).table(as_source(X, sample_weight, sample_dims, som.feature_axes))
+    space = Space(som, threads)
+    return segments_of(som, space, space.sampled(table), n_segments)
+
+
+def segments_of(som: Map, space: Space, points: Points, n_segments: int | None) -> Segments:
+    """Group a map's units by a sample of its rows."""
+    labels, evidence, merges = partition(points, space.of(som.prototypes.codebook), n_segments)
+    return Segments(
+        som, labels, np.bincount(labels[points.units]) / len(points.units), evidence, merges
+    )

@@ -1,0 +1,1 @@
+"""Find the grid, radius and start that suit the data."""

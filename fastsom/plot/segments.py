@@ -1,0 +1,70 @@
+"""Segments, by their features and by their likeness."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.analysis.segments.profiles import Profiles, spelt
+from fastsom.analysis.segments.segments import Segments
+from fastsom.data import checks
+from fastsom.plot import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SCALE_SDS = 2.5
+
+
+def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None) -> "Axes":
+    """Draw a heat map of the segments by the `top` features that tell them apart."""
+    som = segments.map
+    found = Profiles(som, som.stats(X, None, None), segments.unit_labels)
+    order = np.sort(
+        np.argsort(-np.ptp(found.scores, axis=0), kind="stable")[: checks.integer(top, "top", 1)]
+    )
+    names = [canvas.wrapped(som.feature_label(f), 40) for f in order.tolist()]
+    height = 1.4 + 0.18 * sum(name.count("\n") + 1.6 for name in names)
+    axes: Axes = canvas.panel(ax, (4 + 0.62 * segments.n_segments, height))
+    image = axes.imshow(
+        found.scores[:, order].T, cmap="RdBu_r", vmin=-_SCALE_SDS, vmax=_SCALE_SDS, aspect="auto"
+    )
+    for (row, group), score in np.ndenumerate(found.scores[:, order].T):
+        text = spelt(som, int(order[row]), float(found.typical[group, order[row]]))
+        axes.text(
+            group,
+            row,
+            text,
+            ha="center",
+            va="center",
+            size=7,
+            color="w" if abs(score) > 1.5 else "k",
+        )
+    axes.set_yticks(range(len(order)), names, **canvas.plain(*names))
+    shares = found.sizes / found.sizes.sum()
+    axes.set_xticks(
+        range(len(shares)), [f"{i}\n{share:.1%}" for i, share in enumerate(shares)], size="small"
+    )
+    axes.set(title="Typical values by segment", xlabel="segment")
+    axes.figure.colorbar(image, label="sds from the whole", extend="both")
+    return axes
+
+
+def tree(segments: Segments, *, ax: Any = None) -> "Axes":
+    """Draw the order in which the segments would merge, by how far apart they lie."""
+    members, steps = {i: [i] for i in range(segments.n_segments)}, segments.merges.tolist()
+    for kept, gone, _ in steps:
+        members[int(kept)] += members.pop(int(gone))
+    order = members[0]
+    axes: Axes = canvas.panel(ax, (2.5 + 0.35 * len(order), 3.5))
+    tips = {segment: (float(place), 0.0) for place, segment in enumerate(order)}
+    for kept, gone, distance in steps:
+        (left, low), (right, other) = tips[int(kept)], tips.pop(int(gone))
+        height = max(distance, low, other)
+        axes.plot([left, left, right, right], [low, height, height, other], color=canvas.BLUE)
+        tips[int(kept)] = (left + right) / 2, height
+    axes.set_xticks(range(len(order)), list(map(str, order)))
+    axes.set(
+        title="Merge tree", xlabel="segment", ylabel="distance, in their own sds", ylim=(0, None)
+    )
+    return axes

@@ -1,0 +1,155 @@
+"""The map as a Bokeh figure. The page's script recolours it, and listens to its selection."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastsom.analysis.segments.profiles import spelt
+from fastsom.geometry.grid import Grid
+from fastsom.plot.cells import centers, label_places
+from fastsom.report.contents import Contents
+from fastsom.runtime.arrays import Floats
+from fastsom.runtime.extras import require
+
+_HOVERED_COLUMNS, _LONGEST_LINE = 12, 24
+
+
+def _places(grid: Grid) -> Floats:
+    """Lay a long chain out as a winding line."""
+    points = centers(grid)
+    if not grid.graph and grid.n_units == max(grid.shape) > _LONGEST_LINE:
+        width = math.ceil(math.sqrt(3 * grid.n_units))
+        line, step = np.divmod(np.arange(grid.n_units), width)
+        return np.column_stack([np.where(line % 2, width - 1 - step, step), 1.5 * line])
+    return points
+
+
+def _cell(grid: Grid, points: Floats) -> dict[str, Any]:
+    if grid.graph:
+        return {
+            "n": 16,
+            "radius": (np.ptp(points, axis=0).max() or 1) / (3 * math.sqrt(grid.n_units)),
+        }
+    if grid.lattice == "hex":
+        return {"n": 6, "radius": 3**-0.5}
+    return {"n": 4, "radius": 0.5**0.5, "angle": math.pi / 4}
+
+
+def _lines(grid: Grid, points: Floats, labels: Any) -> Floats:
+    """Return the ends of a graph's edges, or of the borders between a lattice's segments."""
+    first, second = points[grid.edges.T]
+    if grid.graph:
+        return np.hstack([first, second])
+    steps = second - first
+    is_border = (np.diff(labels[grid.edges])[:, 0] != 0) & np.isclose(np.hypot(*steps.T), 1)
+    across = steps[is_border, ::-1] * [1, -1] * (3**-0.5 if grid.lattice == "hex" else 1) / 2
+    middles = (first + second)[is_border] / 2
+    return np.hstack([middles - across, middles + across])
+
+
+def _hovered(contents: Contents) -> dict[str, list[str]]:
+    """Spell each unit's values in the columns that vary most over the map."""
+    som = contents.som
+    spread = som.per_column(som.prototypes.codebook.var(axis=0) * som.prototypes.weights)
+    texts = {}
+    for column in np.sort(np.argsort(-spread, kind="stable")[:_HOVERED_COLUMNS]).tolist():
+        features = np.flatnonzero(som.sources == column)
+        if som.columns and (levels := som.columns.used[column].levels):
+            shares = np.nan_to_num(som.codebook[:, features])
+            cells = [
+                f"{levels[i]} ({row[i]:.0%})"
+                for i, row in zip(shares.argmax(axis=1), shares, strict=True)
+            ]
+        else:
+            cells = [
+                spelt(som, int(features[0]), value) for value in som.values[:, features[0]].tolist()
+            ]
+        texts[som.column_labels[column]] = cells
+    return texts
+
+
+def map_item(contents: Contents) -> Any:
+    """Return the figure in the JSON form that BokehJS embeds."""
+    models, grid, labels = require("bokeh.models"), contents.som.grid, contents.segments.unit_labels
+    points, hovered = _places(grid) * [1, -1], _hovered(contents)
+    data = {
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "segment": labels.astype(np.int32),
+        "value": labels.astype(float),
+        "hits": contents.found.stats.hits,
+    }
+    source = models.ColumnDataSource(
+        data | {f"c{i}": cells for i, cells in enumerate(hovered.values())}, name="units"
+    )
+    mapper = models.LinearColorMapper(
+        palette="Viridis256", nan_color="#e4e4e4", low=0, high=1, name="colors"
+    )
+    ranges = {name: models.DataRange1d(range_padding=0.03) for name in ("x_range", "y_range")}
+    plot = models.Plot(
+        match_aspect=True,
+        sizing_mode="stretch_both",
+        outline_line_color=None,
+        min_border=2,
+        name="plot",
+        **ranges,
+    )
+
+    style = _cell(grid, points) | {
+        "x": "x",
+        "y": "y",
+        "fill_color": {"field": "value", "transform": mapper},
+    }
+    outline = {"line_color": "white", "line_width": 0.5, "line_alpha": 0.5 * (grid.n_units < 1500)}
+    lines = models.ColumnDataSource(
+        dict(zip(("x0", "y0", "x1", "y1"), _lines(grid, points, labels).T, strict=True))
+    )
+    cells = plot.add_glyph(
+        source,
+        models.Ngon(**style, **outline),
+        nonselection_glyph=models.Ngon(**style, fill_alpha=0.22, line_alpha=0),
+    )
+    plot.add_glyph(
+        lines,
+        models.Segment(
+            x0="x0",
+            y0="y0",
+            x1="x1",
+            y1="y1",
+            line_color="#222",
+            line_width=0.5 if grid.graph else 1.6,
+            line_cap="round",
+        ),
+    )
+    x, y = label_places(points, labels, np.arange(contents.segments.n_segments)).T
+    names = models.ColumnDataSource({"x": x, "y": y, "text": list(map(str, range(len(x))))})
+    plot.add_glyph(
+        names, models.Scatter(x="x", y="y", size=19, fill_color="white", line_color="#222")
+    )
+    plot.add_glyph(
+        names,
+        models.Text(
+            x="x", y="y", text="text", anchor="center", text_font_size="11px", text_color="#111"
+        ),
+    )
+
+    tips = [
+        ("unit", "$index"),
+        ("segment", "@segment"),
+        ("rows", "@hits{0,0.[00]}"),
+        ("color", "@value{%.4g}"),
+    ]
+    tips += [(name[:40], f"@c{i}") for i, name in enumerate(hovered)]
+    hover = models.HoverTool(
+        renderers=[cells], tooltips=tips, formatters={"@value": "printf"}, visible=False
+    )
+    lasso = models.LassoSelectTool(renderers=[cells], continuous=False)
+    tap = models.TapTool(renderers=[cells], mode="replace", visible=False)
+    plot.add_tools(hover, tap, lasso, models.PanTool(), models.WheelZoomTool(), models.ResetTool())
+    plot.toolbar.update(logo=None, active_drag=lasso)
+    plot.add_layout(
+        models.ColorBar(color_mapper=mapper, height=10, padding=2, visible=False, name="bar"),
+        "below",
+    )
+    return require("bokeh.embed").json_item(plot, "map")
