@@ -7,11 +7,14 @@ validation:
 nav:
   - index.md
   - guide.md
-  - decomposition.md
+  - data.md
+  - segments.md
   - diagnosis.md
+  - report.md
+  - decomposition.md
+  - cli.md
   - pipelines.md
   - large-data.md
-  - cli.md
   - files.md
   - minisom.md
   - performance.md

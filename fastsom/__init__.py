@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 # These two public modules lie within their layers, and are imported as `os.path` is.
 sys.modules.update({"fastsom.faults": faults, "fastsom.sompak": sompak})
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Columns",

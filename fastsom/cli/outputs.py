@@ -25,8 +25,8 @@ def check_output(options: argparse.Namespace, command: str) -> None:
         raise FileNotFoundError(f"cannot write {output}: its folder does not exist")
     if not output.is_file():
         return
-    for source in (options.data, getattr(options, "map", options.data)):
-        if source.exists() and output.samefile(source):
+    for source in map(vars(options).get, ("data", "map")):
+        if source and source.exists() and output.samefile(source):
             raise ValueError(f"{output} is an input; choose another file for --output")
     with output.open("rb") as file:
         start = file.read(512)

@@ -1,12 +1,10 @@
-import re
-
 from fastsom.cli.main import main
 
 
-def test_the_demo_decomposes_twists_and_mends(capsys):
+def test_the_demo_finds_the_three_cultivars_and_writes_a_report(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert main(["demo"]) == 0
-    printed = capsys.readouterr().out
-    assert all(term in printed for term in ("E_qx", "E_nb", "E_nv", "100.0%"))
-    assert "twisted between rows 5 and 6" in printed
-    mended, sound = re.search(r"to (\d+)\. The sound map has (\d+)", printed).groups()
-    assert mended == sound
+    out = capsys.readouterr().out
+    assert "3 segments" in out
+    assert "E_nv  neighborhood variance" in out
+    assert "Segment 2" in (tmp_path / "wine.html").read_text(encoding="utf-8")
