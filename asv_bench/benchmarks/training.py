@@ -23,6 +23,12 @@ class Batch(OnTrainedMap):
     def time_train(self, _):
         fastsom.train(self.X, self.som.grid)
 
+    def time_ten_full_epochs(self, _):
+        fastsom.train(self.X, self.som.grid, epochs=10)
+
+    def track_quantization_error(self, _):
+        return fastsom.quality.quantization_error(fastsom.train(self.X, self.som.grid), self.X)
+
     def peakmem_train(self, size):
         self.time_train(size)
 
@@ -36,6 +42,9 @@ class Online(OnTrainedMap):
 class Selection(OnTrainedMap):
     def time_radius_sweep(self, _):
         fastsom.radius_sweep(self.X, self.som.grid, radii=[1, 2], repeats=2, epochs=4)
+
+    def time_tune(self, _):
+        fastsom.tune(self.X, self.som.grid.n_units)
 
     def time_history(self, _):
         fastsom.train(self.X, self.som.grid, epochs=4, callback=fastsom.History(self.X))
@@ -52,3 +61,9 @@ class Grids(OnTrainedMap):
         edges, n_units = self.som.grid.edges, self.som.grid.n_units
         adjacency = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(n_units, n_units))
         fastsom.train(self.X, fastsom.Grid.from_graph(adjacency), epochs=4)
+
+    def time_chain(self, _):
+        fastsom.train(self.X, (self.som.grid.n_units,), epochs=4)
+
+    def time_ring(self, _):
+        fastsom.train(self.X, fastsom.Grid(self.som.grid.n_units, topology="cylinder"), epochs=4)

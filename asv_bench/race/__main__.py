@@ -4,9 +4,12 @@ import warnings
 from threadpoolctl import threadpool_info
 
 from asv_bench.benchmarks.workloads import FASHION, WORKLOADS
-from asv_bench.race import batch, faces, large, others, peers, variants
+from asv_bench.race import batch, default, faces, jobs, large, others, peers, variants
 
 OTHER_JOBS = {
+    "default": default.race_default,
+    "segment": jobs.race_segment,
+    "tune": jobs.race_tune,
     "online": others.race_online,
     "trustworthiness": others.race_trustworthiness,
     "variants": variants.race_variants,

@@ -21,6 +21,7 @@ def _ratios(X, shape):
         "nearest two": lambda: som().nearest(X),
         "decompose": lambda: fastsom.decompose(som(), X),
         "summary": lambda: fastsom.quality.summary(som(), X),
+        "manhattan": lambda: fastsom.Map(codebook, shape, metric="manhattan").bmus(X),
         "float64": lambda: som().bmus(wide),
         "10% NaN": lambda: som().bmus(gappy),
     }

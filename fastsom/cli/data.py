@@ -58,7 +58,15 @@ def _told(
     lines = [*sheet.notes, f"{options.data}: {table.n_rows:,} rows. Using {shown}."]
     lines += [f"Left out {name}: {reason}." for name, reason in left_out.items()]
     print(*lines, sep="\n", file=sys.stderr)
-    saved = asdict(replace(reading, usual_decimal=sheet.decimal))
+    saved = asdict(
+        replace(
+            reading,
+            decimal=None,
+            thousands=None,
+            usual_decimal=reading.decimal or sheet.decimal,
+            usual_delimiter=sheet.delimiter,
+        )
+    )
     return Data(sheet, replace(table, origin=_FileOrigin()), used, left_out, saved)
 
 
@@ -94,7 +102,9 @@ def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> Dat
     try:
         return _for_map(options, som, Reading.of(options, saved))
     except ValueError:
-        lasting = {name: saved.get(name) for name in ("missing", "usual_decimal")}
+        lasting = {
+            name: saved.get(name) for name in ("missing", "usual_decimal", "usual_delimiter")
+        }
         if Reading.of(options, lasting) == Reading.of(options, saved):
             raise
         return _for_map(options, som, Reading.of(options, lasting))
@@ -109,6 +119,8 @@ def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> Data:
     table, names = sheet.table, sheet.table.names
     was_headless = is_named and all(name.removeprefix("column").isdecimal() for name in used)
     if not set(used) <= set(names) and (not sheet.has_header or not is_named or was_headless):
+        if is_named and not was_headless and reading.skip != options.skip:
+            raise ValueError("the lines that were skipped in training hold the header here")
         if not som.columns or table.n_features != len(som.columns):
             numeric = [
                 name

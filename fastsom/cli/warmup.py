@@ -28,7 +28,7 @@ def warmup() -> None:
     som = train(plane, (32, 32), 1, n_jobs=1)
     X = plane[:200]
     for dtype in (np.float64, np.float32, np.uint8):
-        for metric in ("euclidean", "cosine", "correlation"):
+        for metric in ("euclidean", "cosine", "correlation", "manhattan"):
             decompose(Map(som.codebook, som.grid, metric=metric), X.astype(dtype))
         train(X.astype(dtype), (2,), 1, columns="auto", feature_weights="standardize")
         diagnose(som, X.astype(dtype))

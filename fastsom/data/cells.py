@@ -54,7 +54,7 @@ def _from_pandas(series: Any) -> Cells:
         values = series.to_numpy(np.float64, na_value=np.nan)
         return Cells("boolean" if kind == "b" else "number", values)
     if kind in "mM":
-        return Cells("date", days(series.to_numpy(f"{kind}8[us]")))
+        return Cells("date" if kind == "M" else "number", days(series.to_numpy(f"{kind}8[us]")))
     try:
         codes, levels = series.factorize()
     except (TypeError, NotImplementedError):  # lists and the like
@@ -72,7 +72,7 @@ def _from_narwhals(series: Any) -> Cells:
         values = np.asarray(series.cast(nw.Float64).to_numpy(), np.float64)
         return Cells("boolean" if dtype == nw.Boolean else "number", values)
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
-        return Cells("date", days(series.to_numpy()))
+        return Cells("number" if dtype == nw.Duration else "date", days(series.to_numpy()))
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         texts = [None if each is None else str(each) for each in series.to_list()]
         levels, codes = _coded(np.array(texts, object))

@@ -108,6 +108,20 @@ def cube_table(
     return replace(table.named(_names(origin.axes)), origin=origin)
 
 
+def per_feature(values: Any, axes: Sequence[Axis], name: str) -> Array:
+    """Match an xarray to the features by its coordinates, and repeat it along the other axes."""
+    if not set(values.dims) <= {axis.name for axis in axes}:
+        raise ValueError(
+            f"{name} has the dimensions {values.dims}, which are not all the features'"
+        )
+    try:
+        values = values.sel({a.name: a.labels for a in axes if a.name in values.indexes})
+    except KeyError as error:
+        raise ValueError(f"{name} lacks some of the coordinates of X: {error}") from None
+    values = values.expand_dims({a.name: len(a.labels) for a in axes if a.name not in values.dims})
+    return np.ravel(values.transpose(*(axis.name for axis in axes)).to_numpy())
+
+
 def _coordinates(values: Array) -> Array:
     return frozen(np.array(as_names(values)) if values.dtype == object else values.copy())
 

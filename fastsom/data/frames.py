@@ -119,7 +119,7 @@ class FrameTable(Table):
             values = np.empty(self.values.shape, order="F")
             for position, name in enumerate(self.names or ()):
                 cells = self.cells(position)
-                if cells.kind not in ("number", "boolean"):
+                if cells.kind not in ("number", "boolean") or _is_duration(self.column(position)):
                     raise TypeError(
                         f"column {name!r} of X holds {self.column(position).dtype}, not real "
                         'numbers; pass columns="auto" to use its text or dates, or leave it out'
@@ -141,3 +141,7 @@ def _series_like(old: Any, values: Array) -> Any:
         if values.dtype.kind == "O" and dtype.kind in "ObU" and not is_lossy
         else series
     )
+
+
+def _is_duration(column: Any) -> bool:
+    return getattr(column.dtype, "kind", None) == "m" or type(column.dtype).__name__ == "Duration"

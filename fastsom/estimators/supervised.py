@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
@@ -62,6 +63,17 @@ class _Predictor(MapEstimator):
             radius, neighborhood = max(2 * radius, 0.5), "gaussian"
         return np.asarray(answers)
 
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return the usual score, over the rows that have a target, which is matched by label."""
+        table = self._table(X, sample_weight)
+        targets = np.asanyarray(self._targets(table, y))
+        rows = (classes(targets.ravel(), "y")[1] != NO_LEVEL).reshape(len(targets), -1).all(axis=1)
+        weights = None if table.weights is None else np.asarray(table.weights)[rows]
+        measure = accuracy_score if is_classifier(self) else r2_score
+        return float(
+            measure(np.array(targets[rows].tolist()), self.predict(X)[rows], sample_weight=weights)
+        )
+
     def _answer(self, X: Any) -> Floats:
         table = self._table(X)
         winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs)).ravel()
@@ -77,6 +89,8 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
     >>> SOMClassifier((1, 4)).fit(X, y).predict([[7]])
     array(['high'], dtype='<U4')
     """
+
+    score = _Predictor.score
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` and `y`, and count each unit's classes. A label may be missing."""
@@ -121,6 +135,8 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    score = _Predictor.score
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` and `y`, and average the targets in each unit. Any may be missing."""

@@ -11,6 +11,7 @@ from fastsom import quality
 from fastsom.data import checks
 from fastsom.data.table import Table
 from fastsom.estimators.base import MapEstimator
+from fastsom.model import Map
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.stats import VoronoiStats
 from fastsom.training.start import is_collapsed
@@ -71,9 +72,19 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
             if not (is_unsettled and self._start_anew(table)) and not is_first:
                 stats = self.map_.voronoi(table, n_jobs=self.n_jobs)
                 self._seen = replace(self._seen, prototypes=stats.prototypes) + stats
-                self.map_ = batch_step(self.map_, self._seen, n_jobs=self.n_jobs)
+                self.map_ = self._rescaled(batch_step(self.map_, self._seen, n_jobs=self.n_jobs))
             self._labels = self._search(table)[0]
         return self
+
+    def _rescaled(self, som: Map) -> Map:
+        """Standardize the features that were empty or constant in the batches before."""
+        weights, sds = som.feature_weights, self._seen.sds
+        if not isinstance(self.feature_weights, str) or weights is None or som.columns:
+            return som
+        is_new = (weights == 0) & (sds > 1e-6 * np.abs(self._seen.mean))
+        if not is_new.any():
+            return som
+        return replace(som, feature_weights=np.divide(1, sds**2, weights.copy(), where=is_new))
 
     def _start_anew(self, batch: Table) -> bool:
         """Keep a batch, and train on all that are kept if they have grown enough. Say if so."""

@@ -16,6 +16,8 @@ from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, aligned, frozen, round_up
 
 NO_STEPS = frozen(np.empty((0, 0), np.uint16))
+# A Gaussian is not 0 within so many radii. From the second number of units on, the FFT is faster.
+_GAUSSIAN_REACH, _LONG_REACH, _EVEN = 38.6, 200, 1e-3
 _PARITIES = np.array([[0], [1]])  # of the row from which a move starts
 
 
@@ -104,6 +106,33 @@ def neighborhood_sums(values: Floats, passes: Sequence[Stencil], threads: int) -
         run_stencil(kernels.smooth, stencil, values.shape[1] / 6, threads, values, sums)
         values = sums
     return values
+
+
+def along_line(
+    values: Floats, weights: slice, grid: Grid, neighborhood: str, radius: float
+) -> Floats | None:
+    """Return the sums on a long chain or ring through the FFT, in a time that no radius changes.
+
+    Its rounding is relative to the largest sum, so the result is None unless each of the `weights`
+    columns reaches all units about evenly.
+    """
+    count = grid.n_units
+    reach = min(radius * (_GAUSSIAN_REACH if neighborhood == "gaussian" else 1), count / 2)
+    if grid.graph or grid.lattice == "hex" or count != max(grid.shape) or reach < _LONG_REACH:
+        return None
+    from scipy import fft
+
+    length = count if grid.wraps[grid.shape.index(count)] else fft.next_fast_len(2 * count, True)
+    steps = np.minimum(np.arange(length), length - np.arange(length)).astype(np.float64)
+    spectrum = fft.rfft(strength(neighborhood, steps[None] ** 2, radius)[0]).real
+    columns = np.ascontiguousarray(values[:, : weights.stop].T)
+    sums = np.zeros(values.shape)
+    sums[:, : weights.stop] = fft.irfft(fft.rfft(columns, length) * spectrum, length)[:, :count].T
+    return (
+        sums
+        if (sums[:, weights].min(axis=0) >= _EVEN * sums[:, weights].max(axis=0)).all()
+        else None
+    )
 
 
 def neighborhood_spread(codebook: Floats, passes: Sequence[Stencil], threads: int) -> Spread:

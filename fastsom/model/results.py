@@ -81,7 +81,8 @@ def _decoded(som: "Map", keep_observed: bool, source: Table, threads: int) -> di
         cells = source.cells(position)
         gaps = cells.is_missing
         if cells.is_coded:
-            gaps = cells.per_level([level_text(each) in GAP_MARKS for each in cells.levels]) != 0
+            marks = {""} if column.levels else GAP_MARKS
+            gaps = cells.per_level([level_text(each) in marks for each in cells.levels]) != 0
         if not keep_observed or gaps.any():
             own, theirs = _in_one_type(column, cells, guesses)
             changed[position] = np.where(gaps | (not keep_observed), theirs, own)

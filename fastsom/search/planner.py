@@ -18,7 +18,7 @@ from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
 from fastsom.search.block import BlockSearch, InvalidValueError, Work
-from fastsom.search.direct import DirectSearch
+from fastsom.search.direct import AbsoluteSearch, DirectSearch
 from fastsom.search.frame import frame_codebook
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.screens import Layout, Screen
@@ -127,8 +127,10 @@ class Planner:
 
     @lazy
     def direct(self) -> Plan:
-        """The plan for a metric that is no sum of squares."""
+        """The plan for a metric that is no sum of squares, or a codebook with holes."""
         cycles = costs.direct(len(self.prototypes.codebook), self.n_features)
+        if self.prototypes.holes is None:
+            return Plan(AbsoluteSearch(self.prototypes), cycles / 3)
         return Plan(DirectSearch(self.prototypes), cycles)
 
     @lazy

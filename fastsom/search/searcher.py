@@ -89,13 +89,22 @@ class Searcher:
     def _distances(self, piece: Table, threads: int) -> list[Floats]:
         unobserved = self.on(threads).winners(piece) == NO_UNIT  # this also checks the values
         codebook, metric = self.prototypes.points, self.prototypes.metric
-        points, out = Points(codebook, metric), np.empty((piece.n_rows, len(codebook)))
+        out, left = np.empty((piece.n_rows, len(codebook))), np.arange(piece.n_rows)
+        if piece.is_sparse and self.prototypes.can_be_screened:
+            left = sparse.sums(self.prototypes, piece, out, threads)
+        if len(left):
+            points, cycles = Points(codebook, metric), costs.direct(*codebook.shape)
 
-        def task(rows: slice) -> None:
-            out[rows] = metric.finish(points.sums(piece.read(rows)))
+            def task(span: slice) -> None:
+                rows = span if len(left) == len(out) else left[span]
+                out[rows] = points.sums(piece.read(rows))
 
-        cycles = costs.direct(*codebook.shape)
-        pool.run(task, pool.split(len(out), cycles, threads, longest=_ROWS_AT_ONCE), threads)
+            pool.run(task, pool.split(len(left), cycles, threads, longest=_ROWS_AT_ONCE), threads)
+        pool.run(
+            lambda span: metric.finish(out[span]),
+            pool.split(len(out), 4 * len(codebook), threads),
+            threads,
+        )
         out[unobserved] = np.nan
         return [out]
 

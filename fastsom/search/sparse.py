@@ -5,6 +5,7 @@ the order of the nearest units or spoil a distance, the row is made dense and se
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fastsom.kernels.sparse import STRIP, Rows, accumulate_units, add_products
 from fastsom.kernels.tile import CHUNK
 from fastsom.kernels.voronoi import N_MOMENTS
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import NO_UNIT, Indices, aligned, frozen, round_up
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, aligned, frozen, round_up
 from fastsom.search import dense
 from fastsom.search.planner import Planner
 from fastsom.search.prototypes import Prototypes
@@ -30,49 +31,77 @@ def _rows(table: Table) -> Rows:
     return Rows(*map(frozen, (table.values.indptr, table.values.indices, table.values.data)))
 
 
+class _Expansion:
+    """The prototypes, laid out for the squared distances of sparse rows."""
+
+    def __init__(self, prototypes: Prototypes, table: Table, threads: int) -> None:
+        codebook, self._weights, self._table = prototypes.codebook, prototypes.weights, table
+        self._n_units, self._rows = len(codebook), _rows(table)
+        self._strips = np.zeros((-(-len(codebook) // STRIP), table.n_features, STRIP))
+        self._lengths = np.full(len(self._strips) * STRIP, np.inf)
+
+        def lay_out(s: int) -> None:
+            some = codebook[s * STRIP : (s + 1) * STRIP]
+            weighted = some * self._weights
+            self._lengths[s * STRIP :][: len(some)] = (weighted * some).sum(axis=1)
+            np.multiply(weighted.T, -2, out=self._strips[s, :, : len(some)])
+
+        pool.run(lay_out, range(len(self._strips)), threads)
+        cycles = (len(self._rows.values) / table.n_rows / 2 + 3) * len(codebook)
+        self.spans = pool.split(
+            table.n_rows, cycles, threads, longest=_SCORES_AT_ONCE // len(codebook) + 1
+        )
+
+    def scores(self, span: slice) -> tuple[Floats, Floats, Floats]:
+        """Return some rows' ``|m|² - 2 x · m``, their ``|x|²``, and the rounding of the sum."""
+        scores = np.tile(self._lengths, (span.stop - span.start, 1))
+        add_products(span.start, span.stop, self._rows, self._strips, scores)
+        part = self._table.values[span]
+        lengths = (part.astype(np.float64).power(2) @ self._weights)[:, None]
+        # The rounding of a sum over the row's entries, and of the pairwise sum of a unit's.
+        terms = np.diff(part.indptr)[:, None] + 2 * np.log2(self._table.n_features) + 128
+        return (
+            scores,
+            lengths,
+            2.0**-51 * terms * (lengths + self._lengths[: self._n_units].max()) + 1e-290,
+        )
+
+
+def sums(prototypes: Prototypes, table: Table, out: Floats, threads: int) -> Indices:
+    """Write all squared distances. Return the rows for which they are not good enough."""
+    expansion, is_sure = _Expansion(prototypes, table, threads), np.empty(table.n_rows, bool)
+
+    def task(span: slice) -> None:
+        scores, lengths, error = expansion.scores(span)
+        np.add(scores[:, : out.shape[1]], lengths, out=out[span])
+        is_sure[span] = out[span].min(axis=1) * _DISTANCE_ERROR > error[:, 0]
+
+    pool.run(task, expansion.spans, threads)
+    return np.flatnonzero(~is_sure)
+
+
 def nearest(
     prototypes: Prototypes, k: int, table: Any, threads: int, *, measure: bool
 ) -> dense.Nearest:
     """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
-    codebook, weights, rows = prototypes.codebook, prototypes.weights, _rows(table)
-    n_units, n_features = codebook.shape
-    strips = np.zeros((-(-n_units // STRIP), n_features, STRIP))
-    unit_lengths = np.full(len(strips) * STRIP, np.inf)
     units, distances = np.empty((table.n_rows, k), np.intp), np.empty((table.n_rows, k))
     is_sure = np.empty(table.n_rows, bool)
 
-    def lay_out(s: int) -> None:
-        some = codebook[s * STRIP : (s + 1) * STRIP]
-        weighted = some * weights
-        unit_lengths[s * STRIP :][: len(some)] = (weighted * some).sum(axis=1)
-        np.multiply(weighted.T, -2, out=strips[s, :, : len(some)])
-
-    def search(span: slice) -> None:
-        scores = np.tile(unit_lengths, (span.stop - span.start, 1))
-        add_products(span.start, span.stop, rows, strips, scores)
+    def search(expansion: _Expansion, span: slice) -> None:
+        scores, lengths, error = expansion.scores(span)
         found, lowest = np.zeros((len(scores), k + 1), np.intp), np.empty((len(scores), k + 1))
         keep_nearest(scores, found, lowest)
-        part = table.values[span]
-        lengths = (part.astype(np.float64).power(2) @ weights)[:, None]
-        # The rounding of a sum over the row's entries, and of the pairwise sum of a unit's.
-        terms = np.diff(part.indptr)[:, None] + 2 * np.log2(n_features) + 128
-        error = 2.0**-51 * terms * (lengths + unit_lengths[:n_units].max()) + 1e-290
         units[span], distances[span] = found[:, :k], lowest[:, :k] + lengths
         with np.errstate(invalid="ignore"):  # a stored NaN makes its row unsure
             is_sure[span] = (np.diff(lowest, axis=1) > 2 * error).all(axis=1)
         if measure:
             is_sure[span] &= (distances[span] * _DISTANCE_ERROR > error).all(axis=1)
 
-    pool.run(lay_out, range(len(strips)), threads)
-    cycles = (len(rows.values) / table.n_rows / 2 + 3) * n_units
-    pool.run(
-        search,
-        pool.split(table.n_rows, cycles, threads, longest=_SCORES_AT_ONCE // n_units + 1),
-        threads,
-    )
-    strips = strips[:0].copy()  # its memory is better spent on the dense search
+    expansion = _Expansion(prototypes, table, threads)
+    pool.run(partial(search, expansion), expansion.spans, threads)
+    del expansion  # its memory is better spent on the dense search
 
-    has_gaps = bool(np.isnan(rows.values).any())
+    has_gaps = bool(np.isnan(table.values.data).any())
     distances[~is_sure] = 0
     prototypes.metric.finish(np.abs(distances, out=distances))
     if table.is_blank is not None and table.is_blank.any():

@@ -74,7 +74,7 @@ class Epochs:
             require_observed(stats.hits.sum())
         som.prototypes.planners.clear()  # the update needs their memory
         updated = batch_step(som, stats, radius, n_jobs=self._threads)
-        if table is start.table or ahead > len(_LAST_STEPS):
+        if not start.pool or not 0 < ahead <= len(_LAST_STEPS):
             return updated
         held_back = (1 - _LAST_STEPS[-ahead]) * np.nan_to_num(som.codebook - updated.codebook)
         return som.moved(updated.codebook + held_back, radius)

@@ -8,9 +8,9 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
-from fastsom.data.cubes import Axis
+from fastsom.data.cubes import Axis, per_feature
 from fastsom.data.intake import as_source, as_table
-from fastsom.data.labels import Names, as_names, index_of, order_of
+from fastsom.data.labels import Names, as_names, index_of, is_from, order_of
 from fastsom.data.table import Table
 from fastsom.model.map import Map, checked_weights
 from fastsom.runtime.arrays import frozen
@@ -45,6 +45,8 @@ class Features:
         axes, weights = getattr(table.origin, "axes", None), feature_weights
         if isinstance(weights, str):
             checks.option(weights, "feature_weights", ("standardize",))
+        if axes and len(axes) > 1 and is_from(weights, "xarray"):
+            weights = per_feature(weights, axes, "feature_weights")
         if feature_names is not None:
             table = _renamed(table, feature_names)
         if start and columns is not None and not start.columns:

@@ -116,13 +116,16 @@ def train_online(
 
     facts = {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
     left = run.epochs(epochs, request.facts(start) | facts, progress)
-    stepper = Stepper(run.som, run.start.survey.means, run.threads)  # their pass checks the values
+    means, is_rescaled = run.start.survey.means, start.metric in ("cosine", "correlation")
+    stepper = Stepper(run.som, means, run.threads)  # the pass for the means checks the values
     orders = (run.rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
     for epoch, order in zip(left, itertools.islice(orders, run.done, None), strict=False):
         for first in range(0, n_rows, stepper.steps_at_once):
             rows = order[first : first + stepper.steps_at_once]
             taken = steps(rows, epoch * n_rows + first + np.arange(len(rows)))
             stepper.take(taken)
+        if is_rescaled:  # go on from the very codebook that a checkpoint would hold
+            stepper = Stepper(start.moved(stepper.codebook, 0), means, run.threads)
         if run.is_watched:
             run.finish_epoch(run.som.moved(stepper.codebook, float(taken.radii[-1])))
     return run.som if run.is_stopped else run.som.moved(stepper.codebook, request.final_for(start))

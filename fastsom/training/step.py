@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.geometry.smoothing import neighborhood_sums, stencils
+from fastsom.geometry.smoothing import along_line, neighborhood_sums, stencils
 from fastsom.kernels.batch import divide_sums, weigh_centroids
 from fastsom.kernels.smooth import SPAN
 from fastsom.kernels.tile import CHUNK
@@ -47,8 +47,12 @@ def batch_step(
     sums[:, used:] = 0
     inputs = stats.moments, heaviest, gaps
     pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *inputs, sums, extremes)
-    for stencil in stencils(som.grid, som.neighborhood, radius):  # each pass frees the one before
-        sums = neighborhood_sums(sums, [stencil], threads)
+    weights = slice(width, width + (som.n_features if gaps else 1))
+    if (on_line := along_line(sums, weights, som.grid, som.neighborhood, radius)) is not None:
+        sums = on_line
+    else:
+        for stencil in stencils(som.grid, som.neighborhood, radius):  # each frees the one before
+            sums = neighborhood_sums(sums, [stencil], threads)
     codebook = np.empty_like(som.codebook)
     pool.run_ranges(
         divide_sums, n_units, 3 * width, threads, sums, gaps, extremes, som.codebook, codebook

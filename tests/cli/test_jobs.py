@@ -166,3 +166,13 @@ def test_a_finding_calls_a_row_what_map_calls_it(capsys):
     assert "Row 16 " in capsys.readouterr().out
     main(["map", "map.npz", "data.csv", "-o", "units.csv"])
     assert pd.read_csv("units.csv", index_col="row")["distance"].idxmax() == 16
+
+
+@pytest.mark.parametrize("later", ["y,x\n48.840,1\n2.5,7\n", "y;x\n48,840;1\n2,500;7\n"])
+def test_what_train_was_told_does_not_spoil_a_file_of_another_kind(folder, later):
+    (folder / "data.csv").write_text("T\nU\nx\ty\n1\t50,5\n7\t2,5\n3\t9,1\n")
+    (folder / "later.csv").write_text(later)
+    assert train("data.csv", "--skip", "2", "--decimal", ",") == 0
+    assert main(["map", "map.npz", "later.csv", "-o", "units.csv"]) == 0
+    expected = fastsom.load("map.npz").nearest([[1, 48.84], [7, 2.5]])[1][:, 0]
+    assert_allclose(pd.read_csv("units.csv")["distance"], expected)

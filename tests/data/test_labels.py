@@ -80,6 +80,7 @@ PAIRED = [
     lambda X, each: fastsom.unit_means(SOM, X, each),
     lambda X, each: fastsom.label_counts(SOM, X, each > 100, sample_weight=each).counts,
     lambda X, each: fastsom.SOMRegressor((3, 3)).fit(X, each).predict(FRAME),
+    lambda X, each: fastsom.SOMRegressor((3, 3)).fit(FRAME, WEIGHTS).score(X, each),
     lambda X, each: fastsom.SOMClassifier((3, 3)).fit(X, each > 100).predict_proba(FRAME),
 ]
 
@@ -143,3 +144,13 @@ def test_values_per_unit_are_matched_by_their_index():
 def test_an_adjacency_frame_is_matched_by_its_labels():
     adjacency = pd.DataFrame([[0, 1, 0], [1, 0, 0], [0, 0, 0]], list("xyz"), list("xyz"))
     assert Grid.from_graph(adjacency[["z", "x", "y"]]).edges.tolist() == [[0, 1]]
+
+
+def test_area_weights_are_matched_to_a_field_by_its_coordinates():
+    values = np.random.default_rng(0).random((30, 2, 3))
+    field = xr.DataArray(values, {"lat": [0, 60], "lon": [0, 5, 10]}, ("time", "lat", "lon"))
+    area = np.cos(np.deg2rad(field.lat))[::-1]
+    som = fastsom.train(field, (2, 2), sample_dims="time", feature_weights=area)
+    np.testing.assert_allclose(som.feature_weights, [1, 1, 1, 0.5, 0.5, 0.5])
+    with pytest.raises(ValueError, match="lacks some of the coordinates"):
+        fastsom.train(field, (2, 2), sample_dims="time", feature_weights=area[:1])

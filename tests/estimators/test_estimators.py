@@ -124,3 +124,12 @@ def test_labels_shape_the_map_and_rows_without_one_are_no_class():
     fitted = SOMClassifier().fit(X[:20_000], partly)
     assert fitted.classes_.tolist() == [0, 1]
     assert fitted.score(X[20_000:], y[20_000:]) > 0.8
+
+
+def test_partial_fit_standardizes_a_feature_that_the_first_batch_lacks():
+    X = np.random.default_rng(0).normal(0, [1, 10], (1500, 2))
+    X[:500, 1] = np.nan
+    estimator = fastsom.SOM(shape=(5, 5), feature_weights="standardize")
+    for batch in np.split(X, 3):
+        estimator.partial_fit(batch)
+    assert estimator.map_.feature_weights[1] == pytest.approx(1 / X[500:1000, 1].var())

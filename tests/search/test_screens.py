@@ -54,3 +54,20 @@ def test_screens_leave_few_units_to_measure(method, fault):
     assert work.n_rows == 500
     assert work.measured < 20 * 500
     assert work.wanted < 100 * 500
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev"])
+@settings(max_examples=300)
+@given(seeds)
+def test_the_screen_for_absolute_differences_keeps_the_direct_winners(metric, seed):
+    rng = np.random.default_rng(seed)
+    som, X = hard_case(rng)
+    som, k = (
+        Map(som.codebook, som.grid, 1, metric=metric, feature_weights=som.feature_weights),
+        min(rng.choice([2, 20]), som.grid.n_units),
+    )
+    distances = som.distances(X)
+    expected = np.where(np.isnan(distances), -1, distances.argsort(axis=1, kind="stable"))
+    assert_array_equal(som.bmus(X), expected[:, 0])
+    assert_array_equal(som.nearest(X, k)[0], expected[:, :k])
+    assert_allclose(som.nearest(X, k)[1], naive.nearest(som, X, k)[1], rtol=1e-13)

@@ -146,3 +146,17 @@ def test_training_resumes_from_a_file(tmp_path):
 def test_bad_options_are_named(options, error, message):
     with pytest.raises(error, match=message):
         train(**{"X": UNIFORM, "grid": (2, 2), **options})
+
+
+@pytest.mark.parametrize("grid", [Grid(900), Grid((1, 901), topology="cylinder")], ids=repr)
+@pytest.mark.parametrize(
+    ("neighborhood", "radius"), [("gaussian", 6), ("gaussian", 300), ("bubble", 250)]
+)
+@pytest.mark.parametrize("reach", [1, 0.02])
+def test_a_step_on_a_long_line_is_eq_3(grid, neighborhood, radius, reach):
+    line = np.linspace(0, 1, grid.n_units)
+    som, X = Map(np.column_stack([line, line]), grid, radius, neighborhood), UNIFORM * reach
+    for rows in (X, np.where(UNIFORM[::-1] < 0.1, np.nan, X)):
+        found = batch_step(som, som.voronoi(rows)).codebook
+        reached = slice(None if reach == 1 else 200)  # beyond that the plain h underflows
+        assert_allclose(found[reached], naive.batch_step(som, rows, radius)[reached], atol=1e-11)

@@ -117,3 +117,19 @@ def test_an_impossible_checkpoint_is_named(path, change):
         np.savez(file, **arrays)
     with pytest.raises(ValueError, match="is damaged"):
         fastsom.train(X, (5, 4), 8, checkpoint=path)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_online_training_of_directions_with_gaps_resumes_to_the_bit(tmp_path, metric):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((500, 5)) < 0.05, np.nan, rng.normal(size=(500, 5)))
+
+    def stop(epoch, _):
+        if epoch == 1:
+            raise StopIteration
+
+    def run(**options):
+        return fastsom.train_online(X, (6, 6), 4, metric=metric, **options).codebook
+
+    run(checkpoint=tmp_path / "c.npz", callback=stop)
+    assert np.array_equal(run(checkpoint=tmp_path / "c.npz"), run())

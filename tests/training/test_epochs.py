@@ -116,3 +116,9 @@ def test_tall_and_narrow_chunks_are_unpacked_once(monkeypatch, tmp_path):
     som = fastsom.Map(X[:9], (3, 3))
     assert_array_equal(som.bmus(stored), som.bmus(X))
     assert stored.n_calls == stored._values.nchunks == 6
+
+
+def test_a_sample_that_is_the_whole_table_trains_as_its_file_does():
+    X = np.random.default_rng(0).random((24_000, 4))
+    chunked = fastsom.train(da.from_array(X, chunks=5000), (6, 6))
+    np.testing.assert_allclose(chunked.codebook, fastsom.train(X, (6, 6)).codebook, atol=1e-12)

@@ -12,8 +12,9 @@ from fastsom.model import Map
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.search.stats import VoronoiStats
 
-# In one feature, an outlier lies this many of the usual distances within a unit away.
-_FAR = 7.0
+# In one feature, an outlier lies this many of the usual distances within a unit away. Narrow
+# data have tiny units, so it is also this many of the feature's sds.
+_FAR, _FAR_IN_ALL = 7.0, 1.5
 # A unit of a few samples is itself an outlier at this many times the extent of all other units.
 _FAR_UNIT = 3.0
 # "A few" samples are at most the first number, or this share of all up to the last.
@@ -68,8 +69,9 @@ def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> 
     if not suspects:
         return []
     members = table.numbered().fold(partial(_members, som, suspects), threads, _merge)
+    n, variances = float(sizes.sum()), stats.sds**2 * weights
     findings = (
-        _confirm(som, table, some, unit, suspect, usual, few, float(sizes.sum()))
+        _confirm(som, table, some, unit, suspect, (usual, variances[suspect.feature]), few, n)
         for some, (unit, suspect) in zip(members, suspects.items(), strict=True)
     )
     return [finding for finding in findings if finding]
@@ -121,16 +123,17 @@ def _confirm(
     members: _Members,
     unit: int,
     suspect: _Suspect,
-    usual: float,
+    variances: tuple[float, float],
     few: float,
     n: float,
 ) -> Finding | None:
     (rows, values, is_drawn), (feature, middle, _) = members, suspect
+    usual, overall = variances
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
         middle = quantile(np.append(values[is_drawn], som.prototypes.codebook[unit, feature]), 0.5)
     squares = (values - middle) ** 2 * som.prototypes.weights[feature]
-    is_far = squares > max(_FAR**2 * usual, squares.max(initial=0) / 10)
+    is_far = squares > max(_FAR**2 * usual, _FAR_IN_ALL**2 * overall, squares.max(initial=0) / 10)
     count, amount = np.count_nonzero(is_far), float(squares[is_far].sum())
     # The thin end of a tail is no outlier: there must be a gap before it, wider than the rest.
     if not 0 < count <= few or squares[is_far].min() < _GAP**2 * squares[~is_far].max(initial=0):

@@ -59,7 +59,7 @@ def repair(
     for stray in disorder.strays:
         put_back = _among_neighbors(put_back, *stray.units)
     if (
-        not np.array_equal(put_back.codebook, som.codebook)
+        not np.array_equal(put_back.codebook, som.codebook, equal_nan=True)
         and (total := distortion(put_back)) <= lowest
     ):
         best, lowest = put_back, total

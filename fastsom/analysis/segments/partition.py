@@ -55,32 +55,30 @@ def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partit
     units, atoms, unit_atoms = _atoms(points, n_groups or 1)
     if n_groups and n_groups > len(atoms):
         raise ValueError(f"only {len(atoms)} units have rows, too few for {n_groups} segments")
-    smallest = (
-        max(_FEWEST_POINTS, round(_SMALLEST_SHARE * len(points.units)))
-        if len(points.units) > 4 * _FEWEST_POINTS
-        else 1
-    )
+    count = len(points.units)
+    smallest = max(min(_FEWEST_POINTS, count // 3), round(_SMALLEST_SHARE * count), 2)
     natural = merged(atoms, smallest)
     natural = _refined(natural, atoms, smallest)
     if n_groups and len(natural) < n_groups:  # a shallow valley is a better border than none
         natural = max(natural, merged(atoms, smallest, SHALLOWEST), key=len)
     levels = {len(natural): natural}
-    finer = _split(natural, atoms, smallest)
+
+    def split(groups: list[Group]) -> list[Group] | None:
+        is_due = len(groups) < (n_groups or 0)
+        return _split(groups, atoms, smallest) or (_split(groups, atoms, 1) if is_due else None)
+
+    finer = split(natural)
     if n_groups is None:
         n_groups = 2 if len(natural) == 1 and finer and _is_lopsided(*finer) else len(natural)
     while finer and len(finer) <= n_groups + _RIVALS:
         levels[len(finer)] = finer
-        finer = _split(finer, atoms, smallest) or (
-            _split(finer, atoms, 1) if len(finer) < n_groups else None
-        )
+        finer = split(finer)
     borders = _Borders()
     for count in range(len(natural), max(n_groups - _RIVALS, 1), -1):
         levels[count - 1] = borders.coarser(levels[count])
 
-    groups = sorted(
-        levels[n_groups],
-        key=lambda group: (-sum(len(atoms[a]) for a in group.atoms), min(group.atoms)),
-    )
+    shares = np.bincount(unit_atoms, points.shares[units])
+    groups = sorted(levels[n_groups], key=lambda g: (-shares[g.atoms].sum().round(9), min(g.atoms)))
     labels = labels_of(groups, len(atoms))[unit_atoms]
     nearest = Map(np.array([atom.mean for atom in atoms]), len(atoms)).bmus(prototypes)
     unit_labels = labels_of(groups, len(atoms))[nearest]

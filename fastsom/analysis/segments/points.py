@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastsom.analysis.segments.ties import Lattice, row_keys
 from fastsom.data.sampling import Population
 from fastsom.data.table import Table, require_observed
 from fastsom.model import Map
@@ -17,16 +18,18 @@ from fastsom.search.subspace import leading_subspace, multiply
 _ROWS, _FEWEST_ROWS, _VALUES = 60_000, 4000, 2**24
 #: Wider data are projected onto so many of the codebook's leading directions.
 _WIDTH, _FEW_UNITS = 64, 150
-# A feature of at most so many values is blurred by this share of its step, and a category's level
-# by the third number. Otherwise each single such feature would part the rows.
-_FEW_VALUES, _STEP_BLUR, _LEVEL_BLUR = 40, 0.5, 0.6
+# The rows' own directions come from so many of them, and at least so many for each.
+_PRINCIPAL_ROWS, _ROWS_PER_DIRECTION = 3000, 8
+# A gap is drawn around the mean of about so many values, with so many times their sd.
+_GAP_VALUES, _GAP_SDS, _MOST_POOLED = 20, 1.2, 16
 
 
 class Points(NamedTuple):
-    """Points in float32, each with its unit."""
+    """Points in float32, each with its unit, and each unit's share of the rows."""
 
     values: Array
     units: Indices
+    shares: Floats
 
 
 def sample_size(som: Map) -> int:
@@ -34,25 +37,51 @@ def sample_size(som: Map) -> int:
     return max(min(_ROWS, _VALUES // som.n_features), _FEWEST_ROWS)
 
 
+class _Filler:
+    """Fills gaps from around a row's winner. The winner's own values would make a peak."""
+
+    def __init__(self, som: Map, rows: Array, units: Indices, hits: Floats) -> None:
+        self._means, used = som.prototypes.codebook, np.flatnonzero(hits)
+        is_known = ~np.isnan(rows)
+        pooled = round(_GAP_VALUES / (hits[used].mean() * is_known.mean()))
+        if not is_known.all() and (pooled := min(pooled, _MOST_POOLED, len(used) // 4)) > 1:
+            among = Map(self._means[used], len(used), feature_weights=som.feature_weights)
+            near = np.asarray(among.nearest(self._means, pooled)[0])
+            self._means = sum(among.codebook[each] for each in near.T) / pooled
+        squares = np.nansum((rows - self._means[units]) ** 2, axis=0)
+        self._sds = _GAP_SDS * np.sqrt(squares / np.maximum(is_known.sum(axis=0), 1))
+
+    def filled(self, rows: Array, units: Indices, seed: int) -> Array:
+        if not np.isnan(rows.min()):
+            return rows
+        noise = np.random.default_rng([seed, 1]).standard_normal(rows.shape, np.float32)
+        return np.where(np.isnan(rows), self._means[units] + self._sds * noise, rows)
+
+
 class Space:
-    """The way from features to points."""
+    """The way from features to points, which is fitted to the one set of points that it makes."""
 
     def __init__(self, som: Map, threads: int) -> None:
-        self._som, self._threads, self._basis = som, threads, None
-        self._center, self._roots = (
-            som.prototypes.codebook.mean(axis=0),
-            np.sqrt(som.prototypes.weights),
-        )
-        spread = np.abs((som.prototypes.codebook - self._center) * self._roots).max()
-        self._roots = self._roots / (spread or 1)
-        # The leading directions of few rows would show valleys that are only chance.
-        if (
-            som.n_features > _WIDTH * (1 if som.grid.n_units > _FEW_UNITS else 4)
-            and som.grid.n_units > 2
-        ):
-            euclidean = Prototypes(som.prototypes.codebook, Metric(som.prototypes.weights, True))
-            rank = min(_WIDTH // 2, som.grid.n_units - 1)
-            self._basis = leading_subspace(frame_codebook(euclidean, threads), rank, threads).basis
+        self._som, self._threads, self._roots = som, threads, np.sqrt(som.prototypes.weights)
+        self._center = np.zeros(som.n_features)
+        self._basis: Array | None = None
+
+    def _scale_by(self, rows: Array, quantile: float) -> None:
+        """Measure from the values nearest 0, so that a code such as 1e20 costs them no digits."""
+        self._center = rows[np.abs(rows).argmin(axis=0), np.arange(rows.shape[1])].astype(float)
+        spreads = np.abs((rows - self._center) * self._roots).max(axis=1)
+        self._roots /= np.quantile(spreads[spreads > 0], quantile) if spreads.any() else 1
+
+    def _project_on(self, points: Floats, rank: int) -> None:
+        if 0 < rank < len(points) and self._som.n_features > 2 * rank:
+            euclidean = Prototypes(points, Metric(self._som.prototypes.weights, True))
+            frame = frame_codebook(euclidean, self._threads)
+            self._basis = leading_subspace(frame, rank, self._threads).basis
+
+    def _project_on_codebook(self) -> None:
+        codebook = self._som.prototypes.codebook
+        if codebook.shape[1] > _WIDTH * (1 if len(codebook) > _FEW_UNITS else 4):
+            self._project_on(codebook, min(_WIDTH // 2, len(codebook) - 1))
 
     def of(self, rows: Array) -> Array:
         """Return the points of rows without gaps."""
@@ -71,41 +100,48 @@ class Space:
         )
 
     def of_sample(self, sample: Table, units: Indices) -> Points:
-        """Fill the gaps of rows from their winners, and blur the features of few values."""
-        codebook = self._som.prototypes.codebook
-        blur = self._blur(
-            sample.read(spread_indices(sample.n_rows, min(2000, 2**20 // sample.n_features + 50)))
-        )
+        """Return points that are no more lumpy than the rows' source, given the rows' winners."""
+        som, shares = self._som, self._shares(units)
+        tried = spread_indices(sample.n_rows, min(2000, 2**20 // sample.n_features + 50))
+        some = sample.read(tried)
+        lattice = Lattice(some, som.is_level)
+        keys = np.concatenate(sample.in_blocks(lambda _, rows: row_keys(rows), self._threads))
+        filler = _Filler(som, some, units[tried], shares * len(units))
+        self._scale_by(filler.filled(some, units[tried], 0), 0.2)
+        if len(kept := lattice.without_copies(keys)) < len(units):
+            sample, units = sample.subset(kept), units[kept]
+        # A unit of few rows is fitted to their noise, so its directions would show chance valleys.
+        count, width = len(units), som.n_features
+        if width > min(_WIDTH, count / 2) and count < width * np.count_nonzero(shares):
+            rows = spread_indices(count, _PRINCIPAL_ROWS)
+            rank = min(_WIDTH // 2, max(count // _ROWS_PER_DIRECTION, 2))
+            self._project_on(filler.filled(sample.read(rows), units[rows], 0).astype(float), rank)
+        else:
+            self._project_on_codebook()
+        blur = lattice.blur(keys) * (self._basis is None)
         blurred = np.flatnonzero(blur)
 
         def task(rows: slice, block: Array) -> Array:
-            if np.isnan(block.min()):
-                block = np.where(np.isnan(block), codebook[units[rows]], block)
+            block = filler.filled(block, units[rows], rows.start)
             if len(blurred):
                 block, rng = block.astype(np.float64), np.random.default_rng(rows.start)
-                block[:, blurred] += blur[blurred] * rng.standard_normal(
-                    (len(block), len(blurred)), np.float32
-                )
+                noise = rng.standard_normal((len(block), len(blurred)), np.float32)
+                block[:, blurred] += blur[blurred] * noise
             return self.of(block)
 
-        return Points(np.concatenate(sample.in_blocks(task, self._threads)), units)
+        return Points(np.concatenate(sample.in_blocks(task, self._threads)), units, shares)
 
-    def _blur(self, rows: Array) -> Floats:
-        steps = np.diff(np.sort(rows.astype(np.float64), axis=0), axis=0)
-        counts = np.count_nonzero(steps > 0, axis=0)
-        is_few = (counts > 0) & (counts < min(_FEW_VALUES, len(rows) / 4))
-        blur = np.zeros(rows.shape[1])
-        blur[is_few] = _STEP_BLUR * np.nanmedian(
-            np.where(steps > 0, steps, np.nan)[:, is_few], axis=0
-        )
-        blur[self._som.is_level] = _LEVEL_BLUR
-        return blur if self._basis is None else 0 * blur
+    def _shares(self, units: Indices) -> Floats:
+        return np.bincount(units, minlength=self._som.grid.n_units) / len(units)
 
     def simulated(self, stats: VoronoiStats | None) -> Points:
         """Stand in for the rows: with draws around each unit's centroid, or with the prototypes."""
         codebook = self._som.prototypes.codebook
+        self._scale_by(codebook, 1)
+        self._project_on_codebook()
         if stats is None:
-            return Points(self.of(codebook), np.arange(len(codebook)))
+            units = np.arange(len(codebook))
+            return Points(self.of(codebook), units, self._shares(units))
         total = stats.hits.sum() / min(stats.hits[stats.hits > 0].min(), 1)
         count = int(min(total, _ROWS, _VALUES // codebook.shape[1]))
         units = np.searchsorted(
@@ -115,4 +151,4 @@ class Space:
         # Twice the variance, so that the draws of neighbouring units run together as their rows do.
         sds = np.sqrt(2 * stats.scatter / np.where(stats.counts > 0, stats.counts, 1))
         noise = np.random.default_rng(0).standard_normal((count, codebook.shape[1]), np.float32)
-        return Points(self.of(centroids[units] + sds[units] * noise), units)
+        return Points(self.of(centroids[units] + sds[units] * noise), units, self._shares(units))

@@ -30,6 +30,7 @@ class Profiles:
         self.scores = np.nan_to_num(gaps / np.where(stats.sds > 0, stats.sds, np.inf))
         means = np.vstack([mean, mean + gaps])
         means = som.columns.restored(means) if som.columns else means
+        means = np.where(som.is_level, means.round(12) + 0.0, means)
         self.whole, self.typical = means[0], means[1:]
 
     def distinctions(self, group: int) -> list[str]:

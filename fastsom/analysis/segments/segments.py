@@ -94,7 +94,8 @@ class Segments:
     ) -> "pd.DataFrame":
         """Count the rows of each segment, in a pandas frame with a row for each value of `by`.
 
-        `by` has a value for each row, or names a column of a frame or of an AnnData's ``obs``.
+        `by` has a value for each row, or names a column of a frame or of an AnnData's ``obs``. A
+        row without a value is not counted.
         """
         table, name = self.map.table(X, sample_weight), by if isinstance(by, str) else None
         labels = table.origin.paired(getattr(X, "obs", X)[by] if name else by, "by")
@@ -173,7 +174,7 @@ def segment(
             feature_weights=feature_weights,
         )
         if grid is None and isinstance(options.get("init", ""), str):
-            n_units = _UNITS_PER_ROOT * math.sqrt(Population(features.table).size)
+            n_units = _UNITS_PER_ROOT * math.sqrt(Population(features.table).n_positive)
             side = max(
                 min(round(math.sqrt(n_units)), _MOST_SIDE),
                 math.ceil(2 * math.sqrt(n_segments or 1)),
@@ -193,6 +194,5 @@ def segment(
 def segments_of(som: Map, space: Space, points: Points, n_segments: int | None) -> Segments:
     """Group a map's units by a sample of its rows."""
     labels, evidence, merges = partition(points, space.of(som.prototypes.codebook), n_segments)
-    return Segments(
-        som, labels, np.bincount(labels[points.units]) / len(points.units), evidence, merges
-    )
+    shares = np.bincount(labels, points.shares).astype(np.float64)
+    return Segments(som, labels, shares, evidence, merges)

@@ -73,24 +73,32 @@ def _neighbor_merges(som: Map, clusters: _Clusters) -> Iterator[tuple[int, int]]
     offers: list[tuple[float, int, int, int]] = []
 
     def offer(cluster: int, time: int) -> None:
-        others = sorted(neighbors[cluster])
-        for cost, other in zip(
-            clusters.costs(cluster, np.array(others, np.intp)).tolist(), others, strict=True
-        ):
-            heapq.heappush(offers, (cost, cluster, other, time))
+        """Note a cluster's cheapest merge."""
+        if neighbors[cluster]:
+            others = np.fromiter(neighbors[cluster], np.intp, len(neighbors[cluster]))
+            costs = clusters.costs(cluster, others)
+            lowest = float(costs.min())
+            heapq.heappush(offers, (lowest, cluster, int(others[costs == lowest].min()), time))
 
     for unit in range(len(neighbors)):
         offer(unit, 0)
     now = 0
     while offers:
         _, kept, gone, time = heapq.heappop(offers)
-        if time < max(last_change[kept], last_change[gone]):
+        if time < last_change[kept]:
             continue
+        if time < last_change[gone]:
+            offer(kept, now)
+            continue
+        if len(neighbors[kept]) < len(neighbors[gone]):
+            kept, gone = gone, kept
         yield kept, gone
         now += 1
         last_change[kept] = last_change[gone] = now
         clusters.merge(kept, gone)
         for other in neighbors[gone]:
-            neighbors[other] = neighbors[other] - {gone} | {kept}
-        neighbors[kept] = (neighbors[kept] | neighbors[gone]) - {kept, gone}
+            neighbors[other].discard(gone)
+            neighbors[other].add(kept)
+        neighbors[kept] |= neighbors[gone]
+        neighbors[kept] -= {kept, gone}
         offer(kept, now)

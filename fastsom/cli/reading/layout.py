@@ -14,11 +14,15 @@ import polars as pl
 from fastsom.cli.reading.numbers import gap_marks, looks_numeric
 from fastsom.cli.reading.options import Reading
 from fastsom.cli.reading.records import Records
+from fastsom.data.columns.column import NUMERAL
 from fastsom.runtime.arrays import spread_indices
 
 # Titles and footers are looked for within so many lines of the ends.
 _MARGIN, _TRIED_ROWS = 50, 60
-_LINES_NAMED, _LONGEST_UNIT = 20, 12
+_LINES_NAMED = 20
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%$€£]|°[CF]|[kmcµn]?(?:[gmLsVAW]|Pa|Hz)(?:/\w+)?|EUR|USD|years?|days?"
+)
 _ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
 
 
@@ -102,6 +106,9 @@ class Layout:
         self._width = max(width for width, n in counts.items() if 4 * n >= max(counts.values()))
         columns = list(itertools.zip_longest(*rows, fillvalue=""))[: self._width]
         present = [[cell for cell in column if cell not in self._gaps] for column in columns]
+        self._most_words = max(
+            (len(row[0].split()) for row in rows if len(row) >= self._width), default=1
+        )
         self._n_used = sum(map(bool, present))
         self._numeric = [
             i
@@ -162,14 +169,22 @@ class Layout:
                 or len(row) < len(below)
                 or self._delimiter == " "
             )
-            if is_data or not (is_text and is_apart):
+            is_padded = not self._numeric and len(row) < len(below) == len(
+                self._frame["cells"][place]
+            )
+            if is_data or not (is_padded or (is_text and is_apart)):
                 return place
         return wide[-1]
 
     def _is_header(self, first: list[str], below: list[list[str]]) -> bool:
         is_short = len(first) == self._width - 1  # as R writes it
         cells = [first[i] for i in self._numeric if i < len(first)]
-        if not self._numeric or any(not looks_numeric(c) and c not in self._gaps for c in cells):
+        if not self._numeric:  # a name is not among its column's answers
+            columns = itertools.zip_longest(*below)
+            return not below or not all(
+                name in cells for name, cells in zip(first, columns, strict=False)
+            )
+        if any(not looks_numeric(c) and c not in self._gaps for c in cells):
             return True
         if is_short and not any(map(looks_numeric, first)) and not self._gaps.issuperset(first):
             return True
@@ -195,9 +210,19 @@ class Layout:
             and not all(cell.isdecimal() for row in below for cell in self._numbers(row))
         ):
             return True
-        if (len(own) > 2 and len(set(np.diff(own))) == 1) or (are_years(first) and len(below) < 2):
+        is_axis = len(below) > 8 and self._rises(first) and not any(map(self._rises, below))
+        if (
+            is_axis
+            or (len(own) > 2 and len(set(np.diff(own))) == 1)
+            or (are_years(first) and len(below) < 2)
+        ):
             raise ValueError("is the first row a header of numbers? Say --header or --no-header")
         return False
+
+    def _rises(self, row: list[str]) -> bool:
+        """Tell whether a row's numbers rise as wavelengths would, in steps small against them."""
+        values = [float(cell) for cell in self._numbers(row) if NUMERAL.fullmatch(cell)]
+        return len(values) > 2 and all(0 < b - a < a / 4 for a, b in itertools.pairwise(values))
 
     def _refuse_other_formats(self, top: list[list[str]]) -> None:
         if sum(row[0].startswith("%") for row in top[:8]) >= 3:
@@ -223,9 +248,20 @@ class Layout:
         places = is_odd.arg_true().to_list()
         rows = dict(zip(places, self._rows(places), strict=True))
         comments = [i for i, row in rows.items() if row[0].startswith("#") and self._is_remark(row)]
-        repeats = [i for i, row in rows.items() if row == header]
-        footer = itertools.takewhile(self._is_footer, self._rows(slice(-_MARGIN, None))[::-1])
-        count, lines = len(list(footer)), self._frame["line"]
+        repeats = [i for i, row in rows.items() if row == header and self._numeric]
+        lines, last = self._frame["line"], self._rows(slice(-_MARGIN, None))
+        # Short lines that a blank one sets apart from the table are a footer, whatever they hold.
+        is_short = (cells.tail(_MARGIN).list.len() < self._width).to_numpy()[::-1].cumprod()[::-1]
+        is_apart = (
+            is_short * (lines.tail(_MARGIN).diff().fill_null(1) > 1).to_numpy()
+        ).cumsum() > 0
+        is_apart &= lines[-len(last)] - lines[0] == len(lines) - len(last) or len(last) == len(
+            lines
+        )
+        is_footer = [
+            apart or self._is_footer(row) for apart, row in zip(is_apart, last, strict=True)
+        ]
+        count = len(list(itertools.takewhile(bool, is_footer[::-1])))
         for what, dropped in [
             ("a comment", lines[comments]),
             ("the header again", lines[repeats]),
@@ -237,8 +273,16 @@ class Layout:
         """Pass over a row of units under the header."""
         (row,), line = self._rows([0]), self._frame["line"][0]
         units = [row[i] for i in self._numeric if i < len(row) and row[i] not in self._gaps]
-        is_text = bool(units) and not any(map(looks_numeric, row)) and len(self._numeric) > 1
-        if header and is_text and len(self._frame) > 1 and max(map(len, units)) <= _LONGEST_UNIT:
+        is_text = bool(units) and not any(map(looks_numeric, row))
+        is_unnamed = len(self._numeric) < self._width and sum(
+            cell not in self._gaps for cell in row
+        ) == len(units)
+        if (
+            header
+            and is_text
+            and len(self._frame) > 1
+            and (is_unnamed or any(map(_UNIT.fullmatch, units)))
+        ):
             self._drop(pl.col("line") == line, "the units")
 
     def _is_footer(self, row: list[str]) -> bool:
@@ -248,6 +292,10 @@ class Layout:
             return (
                 0 in self._numeric or len(filled) > 1 or bool(re.search(r"[\s:*(]|^\W", filled[0]))
             )
+        if len(row) < self._width and (
+            ": " in row[0] or len(row[0].split()) > self._most_words + 1
+        ):
+            return True
         is_prose = self._delimiter == " " and len(row) != self._width and not looks_numeric(row[0])
         is_wordy = (
             len(row) < self._width

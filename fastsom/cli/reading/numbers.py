@@ -19,6 +19,8 @@ _DOTTED_DATE = r"\d\d?\.\d\d?\.(?:\d\d|\d{4})|\d{4}\.\d\d?\.\d\d?"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 # As a number it would lose digits.
 _CODE = r"^(?:0\d{3,}|\+\d{8,}|\d{16,})$"
+# Among text, "None" or "-" may well be an answer.
+_GAPS_IN_TEXT = "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>"
 _TRIED_CELLS = 300
 
 
@@ -85,10 +87,12 @@ class Numbers:
         #: The decimal mark of the file, if it shows one.
         self.decimal = proven.pop() if len(proven) == 1 else reading.usual_decimal
 
-    def text(self, name: str) -> pl.Series:
+    def text(self, name: str, gaps: Collection[str] | None = None) -> pl.Series:
         """Return a column's text, with null for gaps."""
-        cells = self._cells[name].str.strip_chars()
-        return cells.set(cells.is_in(self._gaps).fill_null(False), None)
+        cells, given = self._cells[name].str.strip_chars(), self._reading.missing or ()
+        return cells.set(
+            cells.is_in(self._gaps if gaps is None else ["", *gaps, *given]).fill_null(False), None
+        )
 
     def _readings(self, name: str) -> dict[str, pl.Series] | None:
         """Return a column under each decimal mark that reads most of it, or None if it is text."""
@@ -111,6 +115,8 @@ class Numbers:
         top = top if len(top) > 10 else text.drop_nulls().head(_TRIED_CELLS)
         if 2 * sum(map(looks_numeric, top)) < len(top) or text.str.contains(_CODE).any():
             return None
+        if not len(top) and self.text(name, _GAPS_IN_TEXT).count():  # answers such as "None"
+            return None
         bare = _bare(text)
         ways = {mark: _parsed(bare, mark, reading.thousands) for mark in given or ".,"}
         fewest = min(way.null_count() for way in ways.values())
@@ -123,7 +129,7 @@ class Numbers:
     def column(self, name: str, kept: pl.Series, may_be_text: Collection[str]) -> pl.Series:
         """Return the `kept` rows of a column, as numbers if it holds numbers."""
         if name not in self._ways:
-            return self.text(name).filter(kept)
+            return self.text(name, _GAPS_IN_TEXT).filter(kept)
         ways, cells = self._ways[name], self._cells[name]
         first, *others = ways.values()
         if first is not self._plain[name] or others:
@@ -136,7 +142,7 @@ class Numbers:
                 name,
                 is_unread,
                 "Say how to read it with --decimal, --thousands or --missing, "
-                "or leave the column out with --exclude",
+                "or give the column a --role, or --exclude it",
             )
             signs = cells.str.extract(f"({_CURRENCY})")
             if signs.drop_nulls().n_unique() > 1:

@@ -22,7 +22,9 @@ class Reading:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None
-    usual_decimal: str | None = None  #: that of an earlier file, for numbers that allow both
+    #: The decimal mark of an earlier file, for unclear numbers in a file with its delimiter.
+    usual_decimal: str | None = None
+    usual_delimiter: str | None = None
 
     @classmethod
     def of(cls, options: argparse.Namespace, saved: dict[str, Any]) -> "Reading":

@@ -120,6 +120,8 @@ def _delimiter(lines: pl.Series, candidates: list[str] | tuple[str, ...]) -> tup
     )
     tried = tried.filter((tried.str.strip_chars() != "") & ~tried.str.starts_with("# "))
     best, highest = (candidates[0], 1), 0.0
+    if len(tried) > 1 and "," not in tried[0] and tried[1:].str.contains(r"^-?\d+(,\d+)?$").all():
+        return best  # one column, with decimal commas
     for delimiter in candidates:
         rows = [row for row in _split(tried, delimiter) if len(row) > 1]
         if len(rows) <= len(tried) / 3:

@@ -40,6 +40,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     unnamed: list[str] = field(default_factory=list)
     decimal: str | None = None
+    delimiter: str | None = None
     #: Gives a column as the file spells it.
     spelling: Callable[[str], pl.Series] | None = None
 
@@ -61,21 +62,39 @@ def read(
         found = records.from_workbook(path, reading)
     else:
         found = records.from_text(records.read_text(path, reading.encoding), reading)
+    if found.delimiter != reading.usual_delimiter:
+        reading = replace(reading, usual_decimal=None)
     layout = Layout(found, reading)
     numbers = Numbers(layout.cells, layout.lines, found.delimiter, reading)
-    totals = summary_rows(layout.cells, numbers.tentative())
+    totals, doubtful = summary_rows(layout.cells, numbers.tentative())
     kept = pl.repeat(True, len(layout.cells), eager=True).scatter(totals, False)
     names = layout.cells.columns
     lenient = {name for name in names if name in as_text or may_be_key(name) or not is_needed(name)}
-    frame = pl.DataFrame({name: numbers.column(name, kept, lenient) for name in names})
+    frame = pl.DataFrame(
+        {
+            name: numbers.text(name, ()).filter(kept)
+            if name in as_text and name not in numbers.tentative()
+            else numbers.column(name, kept, lenient)
+            for name in names
+        }
+    )
     notes = layout.notes + note("the totals of the other rows", layout.lines[totals].to_list())
+    notes += note(
+        "it is named like a total, but is not the sum", layout.lines[doubtful].to_list(), "Kept"
+    )
     cells = layout.cells
 
     def spelling(name: str) -> pl.Series:
         return cells[name].filter(kept).str.strip_chars()
 
     return Sheet(
-        as_source(frame), layout.has_header, notes, layout.unnamed, numbers.decimal, spelling
+        as_source(frame),
+        layout.has_header,
+        notes,
+        layout.unnamed,
+        numbers.decimal,
+        found.delimiter,
+        spelling,
     )
 
 

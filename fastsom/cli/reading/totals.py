@@ -6,24 +6,39 @@ import numpy as np
 import polars as pl
 
 _TOTAL = re.compile(
-    r"\b(totals?|totaa?le?|totalt|sum|summe?|summa|somme|suma|gesamt\w*|insgesamt|yhteensä|all)\b|合計|итого",
+    r"\b((sub|grand)?totals?|zwischensumme|totaa?le?|totalt|sum|summe?|summa|somme|suma|gesamt\w*|insgesamt|yhteensä|all)\b|合計|итого",
     re.I,
 )
 _MEAN = re.compile(r"\b(mean|average|avg|mittelwert|durchschnitt|moyenne)\b", re.I)
 # Without such a word, chance must not explain the match: it takes so many summed values.
 _ENOUGH_VALUES = 8
-_MOST_ROWS = 3
+_MOST_ROWS, _MOST_SUBTOTALS, _LABEL_COLUMNS = 3, 500, 3
 
 
-def summary_rows(cells: pl.DataFrame, numbers: dict[str, list[pl.Series]]) -> list[int]:
-    """Return the rows at either end that hold the totals or the means of the others."""
+def summary_rows(
+    cells: pl.DataFrame, numbers: dict[str, list[pl.Series]]
+) -> tuple[list[int], list[int]]:
+    """Return the rows that hold totals or means of others, and a last one that only says so."""
+    subtotals: list[int] = []
+    start = 0
+    labels = [name for name in cells.columns if name not in numbers][:_LABEL_COLUMNS]
+    is_named = [
+        cells[name].str.contains("(?i)total|sum").fill_null(False).to_numpy() for name in labels
+    ]
+    for row in np.flatnonzero(np.any(is_named, axis=0))[:_MOST_SUBTOTALS].tolist():
+        if _sums_up(cells, numbers, row, start, row):
+            subtotals, start = [*subtotals, row], row + 1
+    if subtotals:
+        kept = pl.repeat(True, len(cells), eager=True).scatter(subtotals, False)
+        cells, places = cells.filter(kept), kept.arg_true().to_numpy()
+        numbers = {name: [way.filter(kept) for way in ways] for name, ways in numbers.items()}
     count = len(cells)
-    ends = [(0, count - n) for n in range(_MOST_ROWS, 0, -1)] + [(1, count)]
-    for start, stop in ends:
+    for start, stop in [*((0, count - n) for n in range(_MOST_ROWS, 0, -1)), (1, count)]:
         rows = [*range(start), *range(max(stop, 0), count)]
         if stop - start >= 2 and all(_sums_up(cells, numbers, row, start, stop) for row in rows):
-            return rows
-    return []
+            return sorted(subtotals + (places[rows].tolist() if subtotals else rows)), []
+    is_doubtful = not subtotals and any(_TOTAL.search(cells[name][-1] or "") for name in labels)
+    return subtotals, [count - 1] * is_doubtful
 
 
 def _sums_up(

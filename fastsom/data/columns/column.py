@@ -18,12 +18,15 @@ from fastsom.data.cells import Cells, days
 from fastsom.runtime.arrays import Array, Floats
 
 ROLES = "number", "category", "identifier", "date", "ignore"
-#: Text that stands for a missing value.
+#: Text that stands for a missing number. In a category it is a level like any other.
 GAP_MARKS = frozenset(
     {"", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "None", "?", "-", ".", "--"}
     | {"NaN", "nan", "<NA>", "n.a.", "\u2013", "\u2014"}
 )
 NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_WRITTEN = re.compile(
+    r"[$€£¥]? ?([+-]?)(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+|\d+,\d\d?) ?[%$€£¥]?", re.ASCII
+)
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
@@ -132,14 +135,23 @@ def as_numbers(name: str, cells: Cells) -> Floats:
     return cells.per_level([_number(name, level_text(level)) for level in cells.levels])
 
 
+def numeral(text: str) -> float | None:
+    """Read a number, which may have a sign for currency or percent, and commas."""
+    if not NUMERAL.fullmatch(text) and (found := _WRITTEN.fullmatch(text)):
+        is_decimal = re.search(r",\d\d?$", found[2])
+        text = found[1] + found[2].replace(",", "." if is_decimal else "")
+    return float(text) if NUMERAL.fullmatch(text) else None
+
+
 def _number(name: str, text: str) -> float:
     if text in GAP_MARKS:
         return math.nan
-    if NUMERAL.fullmatch(text := _BOOLEANS.get(text.lower(), text)):
-        return float(text)
+    if (value := numeral(_BOOLEANS.get(text.lower(), text))) is not None:
+        return value
     if re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", text):
         return float(days(np.array(text, "M8[us]")))
+    is_date = bool(re.search(r"\d[-/.]\d+[-/.]", text))
     raise ValueError(
         f"column {name!r} holds numbers, but also {text[:40]!r}; mend that, or give the column "
-        "another role. A date must be written as 2026-12-31"
+        f"another role{'. Write a date as 2026-12-31' * is_date}"
     )

@@ -10,7 +10,6 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.cells import Cells
 from fastsom.data.columns.column import (
-    GAP_MARKS,
     ROLES,
     Column,
     as_levels,
@@ -21,6 +20,7 @@ from fastsom.data.columns.column import (
 from fastsom.data.columns.encoding import Columns
 from fastsom.data.columns.roles import MAX_LEVELS, infer_role, is_date_text
 from fastsom.data.columns.scales import scaled
+from fastsom.data.frames import FrameTable
 from fastsom.data.labels import numbered
 from fastsom.data.sampling import Population
 from fastsom.data.table import Table
@@ -66,6 +66,14 @@ def fit_columns(
         )
         for name, each in zip(names, cells, strict=True)
     ]
+    if isinstance(sample, FrameTable):  # in an array, an empty feature keeps its place
+        whole = table if table.is_resident else sample
+        columns = [
+            Column(c.name, "ignore", c.reason)
+            if c.reason == "it is empty" and whole.cells(i).is_missing.all()
+            else c
+            for i, c in enumerate(columns)
+        ]
     if only:
         columns = [
             c if c.name in given else _chosen(c, each, only)
@@ -133,7 +141,7 @@ def _category(column: Column, cells: Cells, limit: int) -> Column:
     counts: Counter[str] = Counter()
     usual: dict[str, tuple[str, int]] = {}
     for rarity, level in sorted(zip((-found).tolist(), map(level_text, cells.levels), strict=True)):
-        if rarity and level not in GAP_MARKS:
+        if rarity and level:
             spelling, most = usual.setdefault(level_key(level), (level, -rarity))
             counts[level if -rarity > max(_OWN_SPELLING * most, 1) else spelling] -= rarity
     kept = dict(counts.most_common(limit))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fastsom.data.cells import Cells
-from fastsom.data.columns.column import GAP_MARKS, NUMERAL, as_numbers, level_text
+from fastsom.data.columns.column import GAP_MARKS, NUMERAL, as_numbers, level_text, numeral
 from fastsom.runtime.arrays import Floats
 
 #: A category keeps its commonest levels, up to so many.
@@ -20,6 +20,9 @@ _KEY = re.compile(
 )
 # These words name a key only if its values seldom repeat.
 _MAYBE_KEY = re.compile(r"(.* )?(no|nr|number|key|code|mobile)|.*nummer|index|idx")
+_AMOUNT = re.compile(
+    r"\b(of|on|per|by|count|total|amount|price|cost|revenue|sales|income|value|cap|population|size)\b"
+)
 _DATE = re.compile(
     r"(\d{4}[-/._]\d\d?([-/._]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|"
     r"\d\d?\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d\d?, \d{4})([T ]\d\d?:.*)?"
@@ -53,14 +56,17 @@ def infer_role(name: str, cells: Cells, step: float) -> tuple[str, str]:
 def _of_text(name: str, cells: Cells, step: float) -> tuple[str, str]:
     texts = list(map(level_text, cells.levels))
     counts = np.bincount(cells.values[~cells.is_missing], minlength=len(texts))
-    counts[[text in GAP_MARKS for text in texts]] = 0
+    counts[[not text for text in texts]] = 0
     n_rows, n_levels = counts.sum(), np.count_nonzero(counts)
+    n_gaps = counts[[text in GAP_MARKS for text in texts]].sum()
     if _KEY.fullmatch(_words(name)):
         return "identifier", "its name says so"
-    is_numeral = np.array([NUMERAL.fullmatch(text) is not None for text in texts], bool)
+    is_numeral = np.array([numeral(text) is not None for text in texts], bool)
     n_numerals = counts[is_numeral].sum()
-    is_measure = n_numerals > 0.8 * n_rows and n_levels > _ENOUGH_ROWS and not may_be_key(name)
-    if cells.kind == "text" and (n_numerals == n_rows or is_measure):
+    is_measure = (
+        n_numerals > 0.8 * (n_rows - n_gaps) and n_levels > _ENOUGH_ROWS and not may_be_key(name)
+    )
+    if cells.kind == "text" and (n_numerals == n_rows - n_gaps > 0 or is_measure):
         if any(re.fullmatch(r"0\d{3,}", text) for text in texts):
             return "identifier", "its digits have leading zeros"
         return _of_numbers(name, as_numbers(name, cells), step)
@@ -85,9 +91,19 @@ def _of_numbers(name: str, values: Floats, step: float) -> tuple[str, str]:
     if re.search(r"\b(date|datum|timestamp)$", words) and low > 10_000:
         return "date", "its name says so"
     is_flag = low >= 0 and high <= 1  # as in has_phone
+    months, days = ordered // 100 % 100, ordered % 100
+    if (
+        19e6 < low <= high < 21e6
+        and min(months.min(), days.min()) >= 1
+        and months.max() <= 12
+        and days.max() <= 31
+    ):
+        return "date", "it holds dates"
+    if _AMOUNT.search(words) and not words.endswith(" id"):
+        return "number", "it holds numbers"
     if (_KEY.fullmatch(words) and not is_flag) or (_MAYBE_KEY.fullmatch(words) and is_unique):
         return "identifier", "its name says so"
-    if words.endswith("code") and not is_flag:
+    if words.endswith(("code", " no", " nr")) and not is_flag:
         role = "category" if len(ordered) <= MAX_LEVELS else "identifier"
         return role, "its name says that it is a code"
     is_year = 1800 <= low <= high <= 2200

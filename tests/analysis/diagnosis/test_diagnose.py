@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+import fastsom
 from fastsom import Grid, Map, decompose, diagnose, faults, repair, train
 from tests.cases import GRIDS, clusters, problems
 
@@ -163,3 +164,8 @@ def test_relative_terms_compare_across_scales_and_sample_sizes():
     Y = clusters(300, 4)
     d = decompose(train(Y, (4, 4)), Y, normalize=True)
     assert sum(d.relative) == pytest.approx(d.total / len(Y) / Y.var(axis=0).sum())
+
+
+def test_the_tail_of_one_normal_feature_is_no_outlier():
+    X = np.random.default_rng(0).normal(size=(3000, 1))
+    assert fastsom.diagnose(fastsom.train(X), X) == []

@@ -109,3 +109,41 @@ def test_cluster_units_finds_the_number_from_rows_or_statistics():
     for given in (X, som.voronoi(X)):
         assert adjusted_rand_score(truth, fastsom.cluster_units(som, X=given)[som.bmus(X)]) > 0.99
     assert adjusted_rand_score(truth, fastsom.cluster_units(som, 3)[som.bmus(X)]) > 0.99
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5])
+def test_gaps_make_no_segments(share):
+    rng = np.random.default_rng(0)
+    X = rng.normal(rng.normal(0, 3, (4, 20))[np.arange(3000) % 4], 0.5)
+    assert segment(np.where(rng.random(X.shape) < share, np.nan, X)).n_segments == 4
+
+
+@pytest.mark.parametrize("copies", [5, 100])
+def test_copies_of_a_row_are_no_evidence(copies):
+    X, _ = blobs([600, 300, 100])
+    weighted = segment(X, sample_weight=np.full(len(X), copies))
+    assert_allclose(weighted.shares, [0.6, 0.3, 0.1])
+    assert segment(np.repeat(X[:300], copies, axis=0)).n_segments == 1
+
+
+@pytest.mark.parametrize("shape", [(400, 1000), (100, 100), (5000, 400), (8, 4)])
+def test_few_rows_for_their_width_get_no_segments_by_chance(shape):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=shape)
+    assert segment(X).n_segments == 1
+    if len(X) > 8:
+        assert segment(X + rng.normal(size=(3, shape[1]))[np.arange(len(X)) % 3]).n_segments == 3
+
+
+def test_whole_numbers_part_only_where_the_rows_do():
+    rng = np.random.default_rng(0)
+    assert segment(rng.normal([[50], [110]] * 10_000, 10).round()).n_segments == 2
+    assert segment(rng.integers(2, size=(1000, 3))).n_segments == 1
+    assert segment(np.repeat([[0, 0], [10, 10]], 50, axis=0)).n_segments == 2
+
+
+@pytest.mark.parametrize("code", [-9999, 1e20, -3.4e38])
+def test_rows_of_a_fill_value_leave_the_other_segments_alone(code):
+    X, _ = blobs([400, 300, 200, 100])
+    X[900:] = code
+    assert_allclose(segment(X).shares, [0.4, 0.3, 0.2, 0.1])

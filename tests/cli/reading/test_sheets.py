@@ -123,3 +123,31 @@ def test_every_line_is_used_or_noted_or_refused_by_number(tmp_path_factory, seed
         sheet = sheet_of(path)
         assert_array_equal(numbers(sheet, 4), values)
         assert re.search(f"line {place + 1}:", sheet.notes[0])
+
+
+ROWS = "id,a,b\nK1,1,10\nK2,2,20\nK3,4,30\nK4,8,70\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("price\n48,84\n62,3\n7\n", [48.84, 62.3, 7]),
+        (
+            ROWS.replace("K3", "Subtotal,3,30\nK3") + "Subtotal,12,100\nGrand Total,15,130\n",
+            [10, 20, 30, 70],
+        ),
+        (ROWS + "Exported by Ann, 2024\n", [10, 20, 30, 70]),
+        (ROWS + "\nRows,4\n", [10, 20, 30, 70]),
+        ("Survey,Wave 3,\nq1,q2,q3\nyes,no,None\nno,no,-\n", ["None", "-"]),
+        ("south,yes\nnorth,no\nsouth,yes\n", ["yes", "no", "yes"]),
+    ],
+)
+def test_the_last_column_holds_the_data_and_nothing_else(text, expected, tmp_path):
+    (tmp_path / "file").write_text(text)
+    assert numbers(sheet_of(tmp_path / "file"), 1).ravel().tolist() == expected
+
+
+def test_a_row_of_words_is_not_taken_for_units(tmp_path):
+    (tmp_path / "file").write_text(ROWS.replace("1,10", "pending,pending"))
+    with pytest.raises(ValueError, match="line 2 has 'pending'"):
+        sheet_of(tmp_path / "file")

@@ -143,3 +143,21 @@ def test_whole_weights_equal_repeated_rows():
     weighted = fastsom.train(FRAME, (4, 4), columns="auto", sample_weight=counts)
     repeated = fastsom.train(FRAME.loc[FRAME.index.repeat(counts)], (4, 4), columns="auto")
     assert_allclose(weighted.codebook, repeated.codebook, atol=1e-9)
+
+
+def test_text_is_a_level_or_a_number_as_it_reads():
+    frame = pd.DataFrame(
+        {
+            "pain": ["None", "Mild", "-"] * 20,
+            "share": [f"{i}%" for i in range(0, 180, 3)],
+            "fee": [f"${i:,.2f}" for i in np.linspace(900, 1500, 60)],
+            "lines_of_code": np.arange(60) * 31,
+            "day": 20230101 + np.arange(60) % 28,
+            "note": np.nan,
+        }
+    )
+    som = fastsom.train(frame, (3, 3), columns="auto")
+    assert [c.role for c in som.columns.values()] == ["category", *["number"] * 3, "date", "ignore"]
+    assert som.columns["pain"].levels == ("-", "Mild", "None")
+    assert 900 < som.patterns()["fee"].mean() < 1500
+    pd.testing.assert_frame_equal(fastsom.impute(som, frame), frame)
