@@ -1,15 +1,18 @@
-"""The files in `version1` are never written again: every later fastsom must open them whole."""
+"""The files of each format version are never written again: later releases open them whole."""
 
 import json
 import sys
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastsom
 from fastsom import Grid, Map
-from tests.cases import assert_same, run_python
+from tests.cases import TABLES, assert_same, run_python
 
 CODEBOOK = np.arange(1, 17).reshape(8, 2) / 3
 RING = np.roll(np.eye(8), 1, axis=1)
@@ -26,6 +29,25 @@ MAPS = {
 }
 FOLDER = Path(__file__).parent.parent / "files" / "version1"
 X = [[0, 1], [1, 3], [4, 4], [9, 7]]
+SECOND = FOLDER.with_name("version2")
+RECORDED = json.loads((SECOND / "contents.json").read_text("utf-8"))
+
+
+def contents(value):
+    """Spell out all that something holds, as JSON would."""
+    if isinstance(value, Mapping):
+        return {key: contents(each) for key, each in value.items()}
+    if isinstance(value, Grid):
+        return repr(value)
+    if is_dataclass(value):
+        return {each.name: contents(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, np.ndarray | tuple | list):
+        return [contents(each) for each in value]
+    return str(value)
+
+
+def assert_opens_as_recorded(value, name):
+    assert contents(value) == RECORDED[name]
 
 
 @pytest.mark.parametrize("name", MAPS)
@@ -36,6 +58,26 @@ def test_a_map_of_format_version_1_opens_whole(name):
 def test_a_checkpoint_of_format_version_1_is_resumed(tmp_path):
     path, epochs = tmp_path / "checkpoint.npz", []
     path.write_bytes((FOLDER / path.name).read_bytes())
+    som = fastsom.train(X, (3,), 4, checkpoint=path, callback=lambda i, _: epochs.append(i))
+    assert epochs == [2, 3]
+    np.testing.assert_allclose(som.codebook, fastsom.train(X, (3,), 4).codebook)
+
+
+def test_segments_of_format_version_2_open_whole():
+    segments = fastsom.load(SECOND / "segments.npz")
+    assert_opens_as_recorded(segments, "segments")
+    customers = pd.read_csv(TABLES / "customers.csv")
+    assert np.bincount(segments.predict(customers)).tolist() == RECORDED["sizes"]
+
+
+@pytest.mark.parametrize("name", ["field", "command", "checkpoint"])
+def test_a_map_of_format_version_2_opens_whole(name):
+    assert_opens_as_recorded(fastsom.load(SECOND / f"{name}.npz"), name)
+
+
+def test_a_checkpoint_of_format_version_2_is_resumed(tmp_path):
+    path, epochs = tmp_path / "checkpoint.npz", []
+    path.write_bytes((SECOND / path.name).read_bytes())
     som = fastsom.train(X, (3,), 4, checkpoint=path, callback=lambda i, _: epochs.append(i))
     assert epochs == [2, 3]
     np.testing.assert_allclose(som.codebook, fastsom.train(X, (3,), 4).codebook)
