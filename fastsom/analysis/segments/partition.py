@@ -57,6 +57,7 @@ def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partit
         raise ValueError(f"only {len(atoms)} units have rows, too few for {n_groups} segments")
     count = len(points.units)
     smallest = max(min(_FEWEST_POINTS, count // 3), round(_SMALLEST_SHARE * count), 2)
+    smallest = 1 if n_groups and count <= 4 * _FEWEST_POINTS else smallest
     natural = merged(atoms, smallest)
     natural = _refined(natural, atoms, smallest)
     if n_groups and len(natural) < n_groups:  # a shallow valley is a better border than none
