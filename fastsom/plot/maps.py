@@ -61,6 +61,7 @@ def units(
         cells, cax=axes.inset_axes((1.03, 0, 0.05, 1)), extend=_EXTENDS[beyond]
     )
     bar.ax.tick_params(labelsize="small")
+    bar.ax.xaxis.set_visible(False)
     axes.set_title(
         canvas.wrapped(
             title, int(7 * axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi) + 8
@@ -158,8 +159,13 @@ def components(
         )
     columns = math.ceil(math.sqrt(len(chosen)))
     axes = canvas.panels(ax, len(chosen), columns, panel_size(som.grid, 2))
-    for panel, feature in zip(axes, chosen, strict=True):
+    for place, (panel, feature) in enumerate(zip(axes, chosen, strict=True)):
         units(som, som.values[:, feature], ax=panel, title=som.feature_label(feature))
+        # Ticks cost matplotlib more than the planes do, so only the outer panels have them.
+        if ax is None and place % columns:
+            panel.yaxis.set_visible(False)
+        if ax is None and place + columns < len(chosen):
+            panel.xaxis.set_visible(False)
     return axes[0].figure  # type: ignore[no-any-return]
 
 

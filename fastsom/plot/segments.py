@@ -51,20 +51,19 @@ def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None)
 
 
 def tree(segments: Segments, *, ax: Any = None) -> "Axes":
-    """Draw the order in which the segments would merge, by how far apart they lie."""
+    """Draw the order in which the segments would merge, and the explained variance that it costs."""
     members, steps = {i: [i] for i in range(segments.n_segments)}, segments.merges.tolist()
     for kept, gone, _ in steps:
         members[int(kept)] += members.pop(int(gone))
     order = members[0]
     axes: Axes = canvas.panel(ax, (2.5 + 0.35 * len(order), 3.5))
     tips = {segment: (float(place), 0.0) for place, segment in enumerate(order)}
-    for kept, gone, distance in steps:
+    for kept, gone, height in steps:
         (left, low), (right, other) = tips[int(kept)], tips.pop(int(gone))
-        height = max(distance, low, other)
         axes.plot([left, left, right, right], [low, height, height, other], color=canvas.BLUE)
         tips[int(kept)] = (left + right) / 2, height
     axes.set_xticks(range(len(order)), list(map(str, order)))
     axes.set(
-        title="Merge tree", xlabel="segment", ylabel="distance, in their own sds", ylim=(0, None)
+        title="Merge tree", xlabel="segment", ylabel="share of the variance lost", ylim=(0, None)
     )
     return axes

@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
 
 
 class Partition(NamedTuple):
-    """`merges` has a row (segment, segment, distance) for each step toward one segment."""
+    """`merges` has a row (segment, segment, loss) for each step toward one segment."""
 
     unit_labels: Indices
     evidence: tuple[Evidence, ...]
@@ -227,8 +227,10 @@ class _Borders:
     def tree(self, groups: list[Group]) -> Floats:
         """List the merges down to one group. A merged group goes by its lower number."""
         numbers, merges = list(range(len(groups))), []
+        explained = self.evidence(groups).explained_variance
         while len(groups) > 1:
-            weakest, i, j = self._weakest(groups)
-            merges.append((numbers[i], numbers.pop(j), weakest.distance))
+            _, i, j = self._weakest(groups)
             groups = self.coarser(groups)
+            lost = explained - self.evidence(groups).explained_variance
+            merges.append((numbers[i], numbers.pop(j), lost))
         return np.array(merges, float).reshape(-1, 3)

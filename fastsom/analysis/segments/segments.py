@@ -48,7 +48,8 @@ class Segments:
         Of the rows from which they were found.
     evidence : tuple of Evidence
     merges : ndarray of shape (n_segments - 1, 3)
-        The order in which segments would merge: their two numbers, and their distance in their sds.
+        The order in which segments would merge: their two numbers, and the share of the variance
+        that is no longer explained after that merge.
     """
 
     map: Map

@@ -71,7 +71,7 @@ class Numbers:
     ) -> None:
         self._cells, self._lines, self._delimiter, self._reading = cells, lines, delimiter, reading
         self._gaps = list(gap_marks(reading))
-        self._plain = cells.select(pl.all().cast(pl.Float64, strict=False))
+        self._plain = cells.select(pl.all().cast(pl.Float64, strict=False)).to_dict()
         # Commas part the cells and are in none, so the points are decimal.
         self._is_dotted = (
             delimiter == ","
@@ -132,7 +132,7 @@ class Numbers:
             return self.text(name, _GAPS_IN_TEXT).filter(kept)
         ways, cells = self._ways[name], self._cells[name]
         first, *others = ways.values()
-        if first is not self._plain[name] or others:
+        if any(way is not self._plain[name] for way in ways.values()):
             text = self.text(name)
             is_unread = first.is_null() & text.is_not_null() & kept
             is_unclear = (first != others[0]).fill_null(False) & kept if others else is_unread

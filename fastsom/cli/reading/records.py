@@ -83,7 +83,8 @@ def from_text(text: str, reading: Reading) -> Records:
     has_quotes = '"' in text
     if has_quotes and delimiter != " ":
         frame = _joined(frame, delimiter, width)
-    return Records(frame.select("line", cells=_cells(delimiter, has_quotes)), delimiter, [])
+    split = frame.lazy().select("line", cells=_cells(delimiter, has_quotes))
+    return Records(split.collect(engine="streaming"), delimiter, [])  # on all cores
 
 
 def _cells(delimiter: str, has_quotes: bool = True) -> pl.Expr:

@@ -147,3 +147,10 @@ def test_rows_of_a_fill_value_leave_the_other_segments_alone(code):
     X, _ = blobs([400, 300, 200, 100])
     X[900:] = code
     assert_allclose(segment(X).shares, [0.4, 0.3, 0.2, 0.1])
+
+
+def test_the_merges_lose_all_that_the_segments_explain():
+    X, labels = blobs([400, 300, 200])
+    lost = segment(X).merges[:, 2]
+    within = sum(X[labels == k].var(axis=0).sum() * (labels == k).mean() for k in range(3))
+    assert 0 < lost[0] < lost[1] == pytest.approx(1 - within / X.var(axis=0).sum(), abs=1e-3)
