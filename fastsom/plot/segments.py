@@ -51,7 +51,7 @@ def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None)
 
 
 def tree(segments: Segments, *, ax: Any = None) -> "Axes":
-    """Draw the order in which the segments would merge, and the explained variance that it costs."""
+    """Draw the order in which the segments would merge, and the variance that it loses."""
     members, steps = {i: [i] for i in range(segments.n_segments)}, segments.merges.tolist()
     for kept, gone, _ in steps:
         members[int(kept)] += members.pop(int(gone))
