@@ -17,7 +17,7 @@ from asv_bench.benchmarks.workloads import clusters
 from asv_bench.race.timing import print_table
 from fastsom.runtime.pool import thread_count
 
-ROWS, FEATURES, SHAPE, EPOCHS = 50_000_000, 32, (10, 10), 5
+ROWS, FEATURES, SHAPE, EPOCHS = 10_000_000, 32, (10, 10), 5
 _CHUNK_ROWS = 100_000_000 // (4 * FEATURES)
 
 

@@ -24,5 +24,6 @@ def main(is_calibration):
     turns = 2 * np.pi * rng.random(5000)
     X = np.column_stack([np.cos(turns), np.sin(turns), 3 * rng.random(5000)])
     for grid in (Grid((144,)), Grid((12, 12)), Grid((9, 16), topology="cylinder")):
-        rows.append((f"tube, {grid}", map_error(train(X[:4000], grid), X[4000:])))
+        som = train(X[:4000], grid)
+        rows.append((f"tube, {grid}", map_error(som, X[4000:])))
     print_table(["case", "map error"], [(name, f"{error:.3f}") for name, error in rows])
