@@ -60,7 +60,7 @@ def find_disorder(som: Map, threads: int) -> Disorder:
             local = shape.fit(grid, points, threads)
             swaps = find_swaps(grid, points, local)
         if not twists and not swaps:
-            strays = find_strays(grid, local)
+            strays = find_strays(grid, local, som.radius)
             break
         for twist in twists:
             findings.append(twist.finding(som))

@@ -24,6 +24,8 @@ _LEFT_AFTER_SWAP = 0.2
 _NEAR_TIMES_THRESHOLD = 3.0
 # Without a partner it takes this misfit, and a residual this many times that of nine in ten units.
 _ALONE, _ALONE_TIMES_USUAL = 4.0, 12.0
+# Below this radius units follow their own rows, and it takes so many times that misfit.
+_ROUGH_RADIUS, _ROUGH_TIMES = 0.4, 4.0
 # Each try compares a suspect with all units, so give up after this many in vain.
 _MAX_FAILURES, _MAX_SWAPS = 4, 64
 
@@ -83,10 +85,10 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
     return swaps
 
 
-def find_strays(grid: Grid, shape: LocalShape) -> list[Misplaced]:
+def find_strays(grid: Grid, shape: LocalShape, radius: float) -> list[Misplaced]:
     """Return the units that lie far off their plane, and farther than any of their neighbours."""
     scores = shape.misfit
-    suspects = np.flatnonzero(scores > _ALONE)
+    suspects = np.flatnonzero(scores > _ALONE * (_ROUGH_TIMES if radius < _ROUGH_RADIUS else 1))
     if not len(suspects):
         return []
     errors = _squares(shape.residual)

@@ -169,3 +169,14 @@ def test_relative_terms_compare_across_scales_and_sample_sizes():
 def test_the_tail_of_one_normal_feature_is_no_outlier():
     X = np.random.default_rng(0).normal(size=(3000, 1))
     assert fastsom.diagnose(fastsom.train(X), X) == []
+
+
+@pytest.mark.parametrize("seed", [0, 3, 6])
+def test_a_rough_map_has_no_stray_until_one_is_planted(seed):
+    X = np.random.default_rng(seed).normal(size=(3000, 2))
+    som = fastsom.segment(X).map
+    assert "misplaced" not in {finding.kind for finding in fastsom.diagnose(som, X)}
+    codebook = som.codebook.copy()
+    codebook[144] = 9, 9
+    findings = fastsom.diagnose(fastsom.Map(codebook, som.grid, som.radius), X)
+    assert any(each.kind == "misplaced" and each.units == (144,) for each in findings)
