@@ -17,7 +17,7 @@ from fastsom.data.intake import as_source
 from fastsom.data.table import Table
 from fastsom.model import Map, results
 from fastsom.quality.assessment import Assessment, Searched
-from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, spread_indices
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, ranks_within, spread_indices
 
 #: A page lists at most so many rows: the farthest of each unit.
 MAX_ROWS = 20_000
@@ -138,7 +138,5 @@ class Contents:
 
 def _farthest_of_each(order: Indices, winners: Indices) -> Indices:
     """Keep `MAX_ROWS` of some ordered rows: the first of each unit, then the second, and so on."""
-    by_unit = np.argsort(winners[order], kind="stable")
-    ordered, ranks = winners[order][by_unit], np.empty(len(order), np.intp)
-    ranks[by_unit] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    ranks = ranks_within(winners[order])
     return order[np.sort(np.argsort(ranks, kind="stable")[:MAX_ROWS])]

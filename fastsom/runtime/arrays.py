@@ -52,6 +52,20 @@ def frozen(values: Array) -> Array:
     return view
 
 
+def even_fractions(numbers: Indices) -> Floats:
+    """Give each whole number a fraction from 0 to 1. The golden ratio spreads them evenly."""
+    multiples = numbers * 0.6180339887498949
+    return np.asarray(multiples - np.floor(multiples))
+
+
+def ranks_within(groups: Indices) -> Indices:
+    """Return for each item how many of its group come before it."""
+    order, ranks = np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
+    ordered = groups[order]
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks
+
+
 def spread_indices(total: int, count: int, turn: int = 0) -> Indices:
     """Pick up to `count` of `total` indices in order: evenly, yet in step with no period.
 
@@ -60,8 +74,7 @@ def spread_indices(total: int, count: int, turn: int = 0) -> Indices:
     if total <= count:
         return np.arange(total)
     steps = np.arange(count)
-    jitter = (steps * steps + turn) * 0.6180339887498949
-    jitter -= np.floor(jitter)
+    jitter = even_fractions(steps * steps + turn)
     starts = np.arange(count + 1) * total // count
     return np.asarray(starts[:-1] + (jitter * np.diff(starts)).astype(np.intp))
 

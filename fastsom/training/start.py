@@ -78,7 +78,7 @@ class Start:
 
         self.whole, self.pool, n_units = whole, None, grid.n_units if grid else 0
         if may_sample and (population := Population(whole.table)).size > SMALL:
-            n_units = n_units or round(_UNITS_PER_ROOT * math.sqrt(population.n_positive))
+            n_units = n_units or round(usual_units(population.n_positive))
             self.pool = Pool(whole, population, n_units)
         elif may_sample:
             self.whole = replace(whole, table=in_memory(whole))
@@ -193,9 +193,14 @@ def _fitting(grid: Grid, table: Table) -> Grid:
     return grid
 
 
+def usual_units(n_rows: float) -> float:
+    """Return about how many units a map of so many rows gets by default."""
+    return _UNITS_PER_ROOT * math.sqrt(n_rows)
+
+
 def _automatic_grid(survey: Survey, n_rows: float) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
-    n_units = _UNITS_PER_ROOT * math.sqrt(n_rows)
+    n_units = usual_units(n_rows)
     first, second, _ = survey.axes[1]
     if second == 0:
         return Grid((round(n_units), 1))

@@ -55,9 +55,10 @@ def test_a_map_of_format_version_1_opens_whole(name):
     assert_same(fastsom.load(FOLDER / f"{name}.npz"), MAPS[name])
 
 
-def test_a_checkpoint_of_format_version_1_is_resumed(tmp_path):
+@pytest.mark.parametrize("folder", [FOLDER, SECOND], ids=["version1", "version2"])
+def test_a_stored_checkpoint_is_resumed(tmp_path, folder):
     path, epochs = tmp_path / "checkpoint.npz", []
-    path.write_bytes((FOLDER / path.name).read_bytes())
+    path.write_bytes((folder / path.name).read_bytes())
     som = fastsom.train(X, (3,), 4, checkpoint=path, callback=lambda i, _: epochs.append(i))
     assert epochs == [2, 3]
     np.testing.assert_allclose(som.codebook, fastsom.train(X, (3,), 4).codebook)
@@ -73,14 +74,6 @@ def test_segments_of_format_version_2_open_whole():
 @pytest.mark.parametrize("name", ["field", "command", "checkpoint"])
 def test_a_map_of_format_version_2_opens_whole(name):
     assert_opens_as_recorded(fastsom.load(SECOND / f"{name}.npz"), name)
-
-
-def test_a_checkpoint_of_format_version_2_is_resumed(tmp_path):
-    path, epochs = tmp_path / "checkpoint.npz", []
-    path.write_bytes((SECOND / path.name).read_bytes())
-    som = fastsom.train(X, (3,), 4, checkpoint=path, callback=lambda i, _: epochs.append(i))
-    assert epochs == [2, 3]
-    np.testing.assert_allclose(som.codebook, fastsom.train(X, (3,), 4).codebook)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")

@@ -9,7 +9,7 @@ from fastsom.analysis.diagnosis.finding import Finding, name_features, name_unit
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.data.table import Table
 from fastsom.model import Map
-from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.arrays import Array, Floats, Indices, even_fractions
 from fastsom.search.stats import VoronoiStats
 
 # In one feature, an outlier lies this many of the usual distances within a unit away. Narrow
@@ -24,7 +24,6 @@ _KEPT = 2 * _NEVER_FEW
 _GAP = 2.5
 _MAX_SUSPECTS = 8
 _VALUES_AT_ONCE = 2**20
-_GOLDEN_RATIO = 0.6180339887498949
 
 
 class _Suspect(NamedTuple):
@@ -105,7 +104,7 @@ def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int
             [piece.read(part)[:, suspect.feature].astype(float) for part in parts]
         )
         rows, values = piece.first_row + rows[~np.isnan(values)], values[~np.isnan(values)]
-        is_drawn = rows * _GOLDEN_RATIO % 1 * suspect.size < _KEPT
+        is_drawn = even_fractions(rows) * suspect.size < _KEPT
         found.append(_Members(rows, values, is_drawn).trimmed())
     return found
 

@@ -1,5 +1,6 @@
 """From points to a label for each unit, with the evidence for that number of groups and others."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -63,10 +64,14 @@ def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partit
     if n_groups and len(natural) < n_groups:  # a shallow valley is a better border than none
         natural = max(natural, merged(atoms, smallest, SHALLOWEST), key=len)
     levels = {len(natural): natural}
+    halve = cache(partial(_halves, atoms))  # most groups stay as they are from split to split
 
     def split(groups: list[Group]) -> list[Group] | None:
         is_due = len(groups) < (n_groups or 0)
-        return _split(groups, atoms, smallest) or (_split(groups, atoms, 1) if is_due else None)
+        finer = _split(groups, atoms, [halve(group, smallest) for group in groups])
+        if finer is None and is_due:
+            return _split(groups, atoms, [halve(group, 1) for group in groups])
+        return finer
 
     finer = split(natural)
     if n_groups is None:
@@ -80,10 +85,10 @@ def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partit
 
     shares = np.bincount(unit_atoms, points.shares[units])
     groups = sorted(levels[n_groups], key=lambda g: (-shares[g.atoms].sum().round(9), min(g.atoms)))
-    labels = labels_of(groups, len(atoms))[unit_atoms]
+    labels = labels_of(groups, len(atoms))
     nearest = Map(np.array([atom.mean for atom in atoms]), len(atoms)).bmus(prototypes)
-    unit_labels = labels_of(groups, len(atoms))[nearest]
-    unit_labels[units] = labels
+    unit_labels = labels[nearest]
+    unit_labels[units] = labels[unit_atoms]
     rivals = [levels[count] for count in sorted(levels) if abs(count - n_groups) <= _RIVALS]
     return Partition(unit_labels, tuple(map(borders.evidence, rivals)), borders.tree(groups))
 
@@ -142,9 +147,10 @@ def _refined(groups: list[Group], atoms: list[Group], smallest: int) -> list[Gro
     return groups
 
 
-def _split(groups: list[Group], atoms: list[Group], smallest: int) -> list[Group] | None:
-    """Halve the group that gains most from it, by k-means on its atoms."""
-    halves = [_halves(group, atoms, smallest) for group in groups]
+def _split(
+    groups: list[Group], atoms: list[Group], halves: list[tuple[float, Array]]
+) -> list[Group] | None:
+    """Halve the group that gains most from it."""
     best = max(range(len(groups)), key=lambda i: halves[i][0])
     if halves[best][0] < 0:
         return None
@@ -153,7 +159,8 @@ def _split(groups: list[Group], atoms: list[Group], smallest: int) -> list[Group
     return [*groups[:best], *groups[best + 1 :], *parts]
 
 
-def _halves(group: Group, atoms: list[Group], smallest: int) -> tuple[float, Array]:
+def _halves(atoms: list[Group], group: Group, smallest: int) -> tuple[float, Array]:
+    """Return the gain of halving a group by k-means on its atoms, and each atom's side."""
     means = np.array([atoms[atom].mean for atom in group.atoms]) - group.mean
     sizes = np.array([len(atoms[atom]) for atom in group.atoms], float)
     line, sides, gain = np.linalg.eigh(group.scatter)[1][:, -1], np.zeros(len(sizes), bool), -1.0

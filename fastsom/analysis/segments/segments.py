@@ -24,13 +24,14 @@ from fastsom.runtime.pool import thread_count
 from fastsom.search.searcher import at_winners
 from fastsom.training.batch import train
 from fastsom.training.features import Features
+from fastsom.training.start import usual_units
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Units must follow small groups, which a larger radius would smooth away.
 _RADIUS = 0.3
-_MOST_SIDE, _UNITS_PER_ROOT = 18, 5
+_MOST_SIDE = 18
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,7 +176,7 @@ def segment(
             feature_weights=feature_weights,
         )
         if grid is None and isinstance(options.get("init", ""), str):
-            n_units = _UNITS_PER_ROOT * math.sqrt(Population(features.table).n_positive)
+            n_units = usual_units(Population(features.table).n_positive)
             side = max(
                 min(round(math.sqrt(n_units)), _MOST_SIDE),
                 math.ceil(2 * math.sqrt(n_segments or 1)),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.arrays import Array, Floats, Indices, even_fractions, ranks_within
 
 # A feature of at most so many values, or of evenly spaced ones, is blurred by this share of its
 # step, and a category's level by the third number.
@@ -10,7 +10,6 @@ _FEW_VALUES, _STEP_BLUR, _LEVEL_BLUR = 40, 0.5, 0.6
 _EVEN = 0.8
 # A row with so many times the copies of nearly every other is a peak of the data's own.
 _SPIKE = 10
-_GOLDEN_RATIO = 0.6180339887498949
 
 
 def row_keys(rows: Array) -> Floats:
@@ -50,7 +49,5 @@ class Lattice:
         is_spike = copies > _SPIKE * np.quantile(copies, 0.99)
         due = copies / copies[~is_spike].mean()
         due = np.where(is_spike, due, np.minimum(due, 1))
-        kept = np.floor(due + np.arange(len(due)) * _GOLDEN_RATIO % 1)
-        order = kinds.argsort(kind="stable")
-        ranks = np.arange(len(keys)) - (copies.cumsum() - copies)[kinds[order]]
-        return np.sort(order[ranks < kept[kinds[order]]])
+        kept = np.floor(due + even_fractions(np.arange(len(due))))
+        return np.flatnonzero(ranks_within(kinds) < kept[kinds])
