@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsom.data.labels import is_from
+from fastsom.data.labels import is_from, unpacked
 from fastsom.runtime.arrays import Array, Floats, Indices
 
 #: The code of a missing value.
@@ -118,6 +118,7 @@ def _coded(labels: Array) -> tuple[Array, Indices]:
 
 def classes(labels: Any, name: str = "labels") -> tuple[Array, Indices]:
     """Return the sorted distinct labels, and each label's place among them or `NO_LEVEL`."""
+    labels = unpacked(labels)
     if isinstance(labels, list | tuple):  # NumPy would turn a NaN among text into "nan"
         kept = [label for label in labels if not is_missing(label)]
         given, present = np.asarray(kept), np.array([not is_missing(each) for each in labels])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsom.data.labels import unpacked
 from fastsom.runtime.arrays import Array, Floats, frozen
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
@@ -51,6 +52,7 @@ def real_array(values: Any, name: str) -> Array:
 
     What is masked becomes NaN.
     """
+    values = unpacked(values)
     try:
         if isinstance(values, list | tuple) and any(
             isinstance(v, np.ma.MaskedArray) for v in values

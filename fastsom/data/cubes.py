@@ -1,34 +1,26 @@
 """An xarray as a table: some of its dimensions span the samples, and the others the features."""
 
-import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from fastsom.data.labels import as_names, is_from
+from fastsom.data.coordinates import Axis, axes_like, axes_of, dimensions, flattened, names_of
+from fastsom.data.labels import by_row, index_of, is_from
 from fastsom.data.origin import Origin
 from fastsom.data.table import Table
-from fastsom.runtime.arrays import Array, frozen
+from fastsom.runtime.arrays import Array
 from fastsom.runtime.extras import require
-
-
-class Axis(NamedTuple):
-    """A dimension of the features, with its coordinates."""
-
-    name: str
-    labels: Array
 
 
 class CubeOrigin(Origin):
     """A DataArray, with its `samples` dimensions moved to the front."""
 
-    def __init__(self, given: Any, samples: Sequence[str], features: Sequence[str]) -> None:
+    def __init__(self, given: Any, samples: Sequence[str], axes: tuple[Axis, ...]) -> None:
         super().__init__(given, given.indexes.get(samples[0]) if len(samples) == 1 else None)
-        self.samples, self.moved = tuple(samples), given.transpose(*samples, *features)
-        self.axes = tuple(Axis(name, _coordinates(given[name].to_numpy())) for name in features)
+        self.samples = tuple(samples)
+        self.moved = given.transpose(*samples, *dimensions(axes))
+        self.axes = axes
 
     @property
     def _shape(self) -> tuple[int, ...]:
@@ -36,17 +28,23 @@ class CubeOrigin(Origin):
 
     def paired(self, values: Any, name: str) -> Any:
         """Match an xarray by its coordinates, and repeat it along dimensions that it lacks."""
-        if not is_from(values, "xarray"):
-            return super().paired(values, name)
-        rows = self.per_row(np.zeros(math.prod(self._shape), bool))
-        if set(values.dims).isdisjoint(self.samples):
-            raise ValueError(f"{name} has none of the sample dimensions {self.samples}")
-        try:
-            values = values.sel({d: rows[d] for d in values.indexes if d in rows.indexes})
-        except KeyError as error:
-            raise ValueError(f"{name} lacks some of the coordinates of X: {error}") from None
-        data = values.broadcast_like(rows).transpose(*self.samples, ...).data
-        return data.reshape(-1, *data.shape[len(self.samples) :])
+        if is_from(values, "xarray"):
+            if set(values.dims).isdisjoint(self.samples):
+                raise ValueError(f"{name} has none of the sample dimensions {self.samples}")
+            return flattened(values, self._sample_axes(), name)
+        if len(self.samples) > 1 and getattr(index_of(values), "nlevels", 1) > 1:
+            levels = [self.given.get_index(dim) for dim in self.samples]
+            index = require("pandas").MultiIndex.from_product(levels, names=self.samples)
+            return by_row(values, index, name)
+        return super().paired(values, name)
+
+    def _sample_axes(self) -> list[Axis]:
+        """Return the axes of the samples, with each index as it is and not as it is stored."""
+        indexes = self.given.indexes
+        return [
+            axis._replace(labels=indexes[axis.name]) if axis.name in indexes else axis
+            for axis in axes_of(self.given, self.samples)
+        ]
 
     def per_row(self, values: Any, axis: str = "") -> Any:
         """Lay a result out on the sample dimensions."""
@@ -85,9 +83,10 @@ def cube_table(
     """Flatten a DataArray, given its sample dimensions or else a map's `axes`."""
     if hasattr(type(X), "data_vars"):
         raise TypeError("X is a Dataset; pass one of its variables, or X.to_dataarray()")
-    features = [axis.name for axis in axes or ()]
-    if features and set(features) <= set(X.dims):
+    features = list(dimensions(axes or ()))
+    if axes and set(features) <= set(X.dims):
         samples = [dim for dim in X.dims if dim not in features]
+        axes = axes_like(X, axes)
     elif sample_dims is None and (X.ndim != 2 or len(features) > 1):
         need = (
             f"the map's dimensions {features}"
@@ -101,33 +100,18 @@ def cube_table(
         if not samples or not set(samples) <= set(X.dims):
             raise ValueError(f"sample_dims must be among X's dimensions {X.dims}, not {samples}")
         features = [dim for dim in X.dims if dim not in samples]
-    origin = CubeOrigin(X, samples, features)
+        axes = axes_of(X, features)
+    origin = CubeOrigin(X, samples, axes)
     moved, width = origin.moved, math.prod(X.sizes[dim] for dim in features)
     is_in_file = len(samples) == 1 and not X.chunks and not getattr(X, "_in_memory", True)
     table = adapt(_Unloaded(moved) if is_in_file else moved.data.reshape(-1, width))
-    return replace(table.named(_names(origin.axes)), origin=origin)
+    return replace(table.named(names_of(axes)), origin=origin)
 
 
-def per_feature(values: Any, axes: Sequence[Axis], name: str) -> Array:
+def per_feature(values: Any, axes: Sequence[Axis], name: str) -> Any:
     """Match an xarray to the features by its coordinates, and repeat it along the other axes."""
-    if not set(values.dims) <= {axis.name for axis in axes}:
+    if not set(values.dims) <= set(dimensions(axes)):
         raise ValueError(
             f"{name} has the dimensions {values.dims}, which are not all the features'"
         )
-    try:
-        values = values.sel({a.name: a.labels for a in axes if a.name in values.indexes})
-    except KeyError as error:
-        raise ValueError(f"{name} lacks some of the coordinates of X: {error}") from None
-    values = values.expand_dims({a.name: len(a.labels) for a in axes if a.name not in values.dims})
-    return np.ravel(values.transpose(*(axis.name for axis in axes)).to_numpy())
-
-
-def _coordinates(values: Array) -> Array:
-    return frozen(np.array(as_names(values)) if values.dtype == object else values.copy())
-
-
-def _names(axes: Sequence[Axis]) -> tuple[str, ...]:
-    if len(axes) == 1:
-        return as_names(axes[0].labels)
-    parts = [[f"{axis.name}={label!s}" for label in axis.labels] for axis in axes]
-    return tuple(map(", ".join, itertools.product(*parts)))
+    return flattened(values, axes, name)

@@ -10,7 +10,8 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedTable
-from fastsom.data.cubes import Axis, cube_table
+from fastsom.data.coordinates import Axis
+from fastsom.data.cubes import cube_table
 from fastsom.data.dask import DaskTable
 from fastsom.data.frames import FrameTable
 from fastsom.data.labels import as_names, is_from

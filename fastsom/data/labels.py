@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fastsom.runtime.arrays import Indices
+from fastsom.runtime.extras import require
 
 Names: TypeAlias = tuple[str, ...]
 _LISTED = 12
@@ -35,6 +36,16 @@ def is_numbered(names: Names | None) -> bool:
     return not names or (names[0] == "0" and names == numbered(len(names)))
 
 
+def respelled(have: Names, want: Names) -> Names:
+    """Spell whole numbers as the wanted labels do, if that finds them all: 5 and 5.0 are one."""
+    missing = set(want) - set(have)
+    if not missing:
+        return have
+    spellings = {name.removesuffix(".0"): name for name in missing}
+    names = tuple(spellings.get(name.removesuffix(".0"), name) for name in have)
+    return names if set(want) <= set(names) else have
+
+
 def order_of(have: Names | None, want: Names | None, what: str, whose: str) -> Indices | None:
     """Return where each wanted label is among those at hand, or None to go by position."""
     if have is None or have == want:
@@ -46,7 +57,8 @@ def order_of(have: Names | None, want: Names | None, what: str, whose: str) -> I
                 "sort them, or pass a plain array to go by position"
             )
         return None
-    places, wanted = {name: place for place, name in enumerate(have)}, set(want)
+    have, wanted = respelled(have, want), set(want)
+    places = {name: place for place, name in enumerate(have)}
     if wanted.isdisjoint(places) and (is_numbered(have) or is_numbered(want)):
         return None
     missing = [name for name in want if name not in places][:_LISTED]
@@ -83,7 +95,10 @@ def by_label(values: Any, names: Names | None, name: str, each: str) -> Any:
 def by_row(values: Any, index: Any, name: str) -> Any:
     """Put values in the order of the rows that have this pandas index."""
     own = index_of(values)
-    if index is None or own is None or own.equals(index):
+    if index is None or own is None:
+        return values
+    own = _with_levels_of(index, own, name)
+    if own.equals(index):
         return values
     if own.is_unique and own.nlevels == index.nlevels:
         order = own.get_indexer(index)
@@ -96,3 +111,51 @@ def by_row(values: Any, index: Any, name: str) -> Any:
         f"{name} cannot be matched to the rows of X: its index {cause}. "
         f"Reindex it, or pass np.asarray({name}) to go by position"
     )
+
+
+def _with_levels_of(index: Any, own: Any, name: str) -> Any:
+    """Put the levels of a MultiIndex in the order of another's. pandas compares them by place."""
+    have, want = list(own.names), list(index.names)
+    is_moved = any(
+        level is not None and level in have and level != other
+        for level, other in zip(want, have, strict=False)
+    )
+    if not is_moved or len(have) != len(want):
+        return own
+    if set(have) != set(want) or len(set(want)) < len(want):
+        raise ValueError(
+            f"{name} cannot be matched to the rows of X: its index has the levels {have}, "
+            f"and that of X has {want}"
+        )
+    return own.reorder_levels(want)
+
+
+def by_position(values: Any) -> Any:
+    """Strip values of their labels, so that they are paired with the rows as they stand."""
+    if hasattr(values, "to_dask_array"):
+        return values.to_dask_array()
+    if is_from(values, "xarray"):
+        return values.data
+    return np.asarray(values) if hasattr(values, "columns") else unpacked(values)
+
+
+def unpacked(values: Any) -> Any:
+    """Return a series of pandas, Polars or Arrow as an array, and anything else as it is.
+
+    Their own conversions lose something. Arrow's gives the nulls of a dictionary its last level,
+    and all three turn whole numbers with gaps into floats, in which long ones run together.
+    """
+    is_series = hasattr(values, "null_count") or hasattr(values, "hasnans")
+    if not is_series or hasattr(values, "columns"):
+        return values
+    import narwhals as nw
+
+    if is_from(values, "pyarrow"):
+        pa = require("pyarrow")
+        values = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+        if pa.types.is_dictionary(values.type):
+            values = values.cast(values.type.value_type)
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and series.dtype.is_integer() and series.null_count():
+        return np.ma.array(series.fill_null(0).to_numpy(), mask=series.is_null().to_numpy())
+    return np.asarray(values)

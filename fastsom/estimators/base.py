@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastsom.data import checks
 from fastsom.data.intake import as_source, is_plain
+from fastsom.data.labels import by_position
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import Map
 from fastsom.training.batch import train
@@ -71,6 +72,8 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         """Check the data as scikit-learn expects. Their values are left to the search."""
         if not reset:
             check_is_fitted(self)
+        # scikit-learn pairs rows by position, and its steps invent indexes on the way.
+        sample_weight = by_position(sample_weight)
         # scikit-learn's reading would lose missing values, or bring all chunks into memory.
         if is_plain(X):
             X = validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)

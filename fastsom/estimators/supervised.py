@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from fastsom.analysis import units
 from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
+from fastsom.data.labels import by_position
 from fastsom.estimators.base import MapEstimator
 from fastsom.estimators.joint import shaped_by
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
@@ -28,9 +29,10 @@ class _Predictor(MapEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        y = table.origin.paired(y, "y")
-        y = y if hasattr(y, "__len__") else np.asarray(y)
-        check_consistent_length(range(table.n_rows), y.compute() if checks.is_dask(y) else y)
+        y = table.origin.paired(by_position(y), "y")
+        if checks.is_dask(y) or not hasattr(y, "__len__"):
+            y = np.asarray(y)
+        check_consistent_length(range(table.n_rows), y)
         return y
 
     def _fit_map(self, table: Any, targets: Floats) -> Indices:
@@ -64,7 +66,7 @@ class _Predictor(MapEstimator):
         return np.asarray(answers)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """Return the usual score, over the rows that have a target, which is matched by label."""
+        """Return the usual score, over the rows that have a target."""
         table = self._table(X, sample_weight)
         targets = np.asanyarray(self._targets(table, y))
         rows = (classes(targets.ravel(), "y")[1] != NO_LEVEL).reshape(len(targets), -1).all(axis=1)

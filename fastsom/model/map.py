@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.columns import Columns
-from fastsom.data.cubes import Axis
+from fastsom.data.coordinates import Axis
 from fastsom.data.intake import as_source, as_table
 from fastsom.data.labels import Names, as_names, by_label, is_from, is_numbered, order_of
 from fastsom.data.table import Table, require_observed

@@ -15,7 +15,7 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.columns import Column, Columns
 from fastsom.data.columns.column import ROLES
-from fastsom.data.cubes import Axis
+from fastsom.data.coordinates import Axis, Coordinate, Dimension
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -49,18 +49,22 @@ class _NewerFormatError(Exception):
 def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
     """Write a map, and more arrays beside it."""
     codebook, grid = Map.check(som).codebook, som.grid
+    dims = [axis for axis in som.feature_axes or () if not axis.spans]
+    coordinates = [axis for axis in som.feature_axes or () if axis.spans]
     optional = {
         "feature_weights": som.feature_weights,
         "edges": grid.graph and grid.edges,
         "positions": grid.graph and grid.positions,
-        **{f"axis{i}": axis.labels for i, axis in enumerate(som.feature_axes or ())},
+        **{f"axis{i}": axis.labels for i, axis in enumerate(dims)},
+        **{f"coordinate{i}": axis.labels for i, axis in enumerate(coordinates)},
         **extras,
     }
     arrays: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
     settings = {name: getattr(som, name) for name in _SETTINGS}
     settings |= {"shape": grid.shape, "lattice": grid.lattice, "topology": grid.topology}
     settings["arrays"] = list(arrays)
-    settings["axes"] = [str(axis.name) for axis in som.feature_axes or ()]
+    settings["axes"] = [str(axis.name) for axis in dims]
+    settings["coordinates"] = [(str(axis.name), axis.spans) for axis in coordinates]
     settings["columns"] = [vars(column) for column in (som.columns or {}).values()]
     with replacing(path) as file:
         np.savez(
@@ -103,7 +107,11 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
         grid = Grid(grid.shape, settings["lattice"], settings["topology"])
     options = {name: settings[name] for name in _SETTINGS}
     options["feature_weights"] = arrays.get("feature_weights")
-    axes = [Axis(name, arrays[f"axis{i}"]) for i, name in enumerate(settings.get("axes", ()))]
+    axes: list[Axis] = [
+        Dimension(name, arrays[f"axis{i}"]) for i, name in enumerate(settings.get("axes", ()))
+    ]
+    for i, (name, spans) in enumerate(settings.get("coordinates", ())):
+        axes.append(Coordinate(name, arrays[f"coordinate{i}"], tuple(spans)))
     columns = list(map(_column, settings.get("columns", ())))
     options |= {
         "feature_axes": tuple(axes) or None,

@@ -1,5 +1,6 @@
 """Results for each row, in the container that the rows came in."""
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from fastsom.data.cells import Cells
 from fastsom.data.columns import Column
 from fastsom.data.columns.column import GAP_MARKS, as_numbers, level_key, level_text
+from fastsom.data.coordinates import dimensions
 from fastsom.data.frames import FrameTable
 from fastsom.data.intake import as_source
 from fastsom.data.table import Table
@@ -168,12 +170,12 @@ def assigned(
 def patterns(som: "Map") -> Any:
     """Return the prototypes in the user's terms."""
     units = np.arange(som.grid.n_units)
-    if som.feature_axes and len(som.feature_names or ()) == np.prod(
-        [len(a.labels) for a in som.feature_axes]
-    ):
-        values = som.values.reshape(-1, *(len(axis.labels) for axis in som.feature_axes))
-        coords = {"unit": units, **dict(som.feature_axes)}
-        cube = require("xarray").DataArray(values, coords, list(coords))
+    axes = som.feature_axes or ()
+    sizes = dimensions(axes)
+    if axes and len(som.feature_names or ()) == math.prod(sizes.values()):
+        values = som.values.reshape(-1, *sizes.values())
+        coords = {axis.name: (axis.spans or axis.name, axis.labels) for axis in axes}
+        cube = require("xarray").DataArray(values, {"unit": units, **coords}, ["unit", *sizes])
         return cube.assign_coords({k: ("unit", each) for k, each in places_of(som, units).items()})
     pandas = require("pandas")
     if not som.columns:

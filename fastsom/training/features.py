@@ -8,7 +8,8 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
-from fastsom.data.cubes import Axis, per_feature
+from fastsom.data.coordinates import Axis
+from fastsom.data.cubes import per_feature
 from fastsom.data.intake import as_source, as_table
 from fastsom.data.labels import Names, as_names, index_of, is_from, order_of
 from fastsom.data.table import Table

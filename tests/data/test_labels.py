@@ -3,6 +3,8 @@
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import xarray as xr
 from distributed import Client
@@ -79,10 +81,27 @@ PAIRED = [
     lambda X, each: SOM.voronoi(X, each).hits,
     lambda X, each: fastsom.unit_means(SOM, X, each),
     lambda X, each: fastsom.label_counts(SOM, X, each > 100, sample_weight=each).counts,
+]
+BY_POSITION = [
+    lambda X, each: fastsom.SOM((3, 3)).fit(X, sample_weight=each).map_.codebook,
     lambda X, each: fastsom.SOMRegressor((3, 3)).fit(X, each).predict(FRAME),
-    lambda X, each: fastsom.SOMRegressor((3, 3)).fit(FRAME, WEIGHTS).score(X, each),
+    lambda X, each: fastsom.SOMRegressor((3, 3)).fit(FRAME, WEIGHTS).score(X, each, each),
     lambda X, each: fastsom.SOMClassifier((3, 3)).fit(X, each > 100).predict_proba(FRAME),
 ]
+
+
+@pytest.mark.parametrize("job", BY_POSITION)
+@pytest.mark.parametrize("lazy", [False, True])
+def test_the_estimators_pair_rows_by_position(job, lazy):
+    frame = dd.from_pandas(FRAME, npartitions=3) if lazy else FRAME
+    expected = job(FRAME, WEIGHTS.to_numpy()[::-1])
+    for values in (
+        WEIGHTS[::-1],
+        WEIGHTS[::-1].set_axis(FRAME.index + 1),
+        WEIGHTS[::-1].to_xarray(),
+        dd.from_pandas(WEIGHTS[::-1], npartitions=3, sort=False),
+    ):
+        assert_allclose(job(frame, values), expected)
 
 
 @pytest.mark.parametrize("job", PAIRED)
@@ -154,3 +173,51 @@ def test_area_weights_are_matched_to_a_field_by_its_coordinates():
     np.testing.assert_allclose(som.feature_weights, [1, 1, 1, 0.5, 0.5, 0.5])
     with pytest.raises(ValueError, match="lacks some of the coordinates"):
         fastsom.train(field, (2, 2), sample_dims="time", feature_weights=area[:1])
+
+
+def test_whole_numbers_are_the_same_labels_in_any_type():
+    for columns in (None, "auto"):
+        som = fastsom.train(pd.DataFrame(X, columns=[5, 6, 7]), (4, 3), columns=columns)
+        assert_array_equal(som.bmus(pd.DataFrame(X[:, ::-1], columns=[7.0, 6, 5])), som.bmus(X))
+
+
+def test_the_levels_of_an_index_are_matched_by_name():
+    index = pd.MultiIndex.from_product([range(10), range(10)], names=["home", "away"])
+    frame, goals = FRAME[:100].set_axis(index), pd.Series(np.arange(100.0), index)
+    expected = fastsom.unit_means(SOM, frame, goals.to_numpy())
+    for swapped in (goals.swaplevel(), goals.swaplevel().sort_index()):
+        assert_array_equal(fastsom.unit_means(SOM, frame, swapped), expected)
+    with pytest.raises(ValueError, match=r"has the levels \['away', 'host'\]"):
+        fastsom.unit_means(SOM, frame, goals.swaplevel().rename_axis(["away", "host"]))
+    cube = frame.to_xarray().to_dataarray("band")
+    som = fastsom.train(cube, (4, 3), sample_dims=("home", "away"))
+    weights = goals.swaplevel().sort_index()
+    assert_array_equal(som.voronoi(cube, weights).hits, som.voronoi(frame, goals).hits)
+
+
+LONG = 2**62
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (pa.table({"y": pa.array(["a", None, "b"]).dictionary_encode()})["y"], ["a", "b"]),
+        (pa.table({"y": pa.array([3, None, 4]).dictionary_encode()})["y"], [3, 4]),
+        (pa.array([LONG, None, LONG + 1]), [LONG, LONG + 1]),
+        (pl.Series([LONG, None, LONG + 1]), [LONG, LONG + 1]),
+        (pd.Series([LONG, None, LONG + 1], dtype="Int64"), [LONG, LONG + 1]),
+    ],
+)
+def test_a_null_label_is_no_class_and_the_others_stay_apart(labels, expected):
+    rows = [[0], [5], [9]]
+    counted = fastsom.label_counts(Map(rows, 3), rows, labels)
+    assert counted.labels.tolist() == expected
+    assert counted.counts.tolist() == [[1, 0], [0, 0], [0, 1]]
+    classifier = fastsom.SOMClassifier((3,), radius=0).fit(rows, labels)
+    assert classifier.predict([[0], [9]]).tolist() == expected
+    assert classifier.score(rows, labels) == 1
+
+
+def test_a_null_in_an_arrow_dictionary_of_numbers_is_a_gap():
+    rows, values = [[0], [1], [9]], pa.chunked_array([pa.array([2, None, 8]).dictionary_encode()])
+    assert fastsom.unit_means(Map([[0], [9]], 2), rows, values).tolist() == [2, 8]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, permutation_test_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -133,3 +133,12 @@ def test_partial_fit_standardizes_a_feature_that_the_first_batch_lacks():
     for batch in np.split(X, 3):
         estimator.partial_fit(batch)
     assert estimator.map_.feature_weights[1] == pytest.approx(1 / X[500:1000, 1].var())
+
+
+def test_an_index_that_a_pipeline_invents_does_not_move_the_targets():
+    iris = load_iris(as_frame=True).frame.sample(frac=1, random_state=0)
+    X, y = iris.drop(columns="target"), iris["target"]
+    pipeline = make_pipeline(StandardScaler(), SOMClassifier()).set_output(transform="pandas")
+    assert pipeline.fit(X.to_numpy(), y).score(X.to_numpy(), y.to_numpy()) > 0.95
+    score, permuted, _ = permutation_test_score(SOMClassifier(), X, y, n_permutations=3)
+    assert score > 0.9 > 0.5 > permuted.max()

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastsom.data.columns.column import Column
 from fastsom.data.intake import from_slices
-from fastsom.data.labels import Names, is_numbered, order_of
+from fastsom.data.labels import Names, is_numbered, order_of, respelled
 from fastsom.data.table import Table
 from fastsom.kernels import encode
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
@@ -76,7 +76,8 @@ class Columns(Mapping[str, Column]):
 
     def positions(self, table: Table) -> list[int]:
         """Find the used columns in a table: by name, or else among all or the used, by position."""
-        used, have = [column.name for column in self.used], table.names or ()
+        used = tuple(column.name for column in self.used)
+        have = respelled(table.names or (), used)
         if set(used) <= set(have):
             if len(set(have)) < len(have) and any(have.count(name) > 1 for name in used):
                 raise ValueError(
@@ -86,12 +87,8 @@ class Columns(Mapping[str, Column]):
             return [places[name] for name in used]
         if not is_numbered(have):
             known = tuple(name for name in have if name in set(used)) or have
-            order_of(
-                known,
-                tuple(self if is_numbered(tuple(self)) else used),
-                "the columns of X",
-                "the map's",
-            )
+            wanted = tuple(self) if is_numbered(tuple(self)) else used
+            order_of(known, wanted, "the columns of X", "the map's")
         if table.n_features == len(self):
             return [place for place, column in enumerate(self.values()) if column.features]
         if table.n_features != len(used):
