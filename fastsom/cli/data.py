@@ -5,6 +5,8 @@ import sys
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fastsom.cli.reading.options import Reading
 from fastsom.data import checks
 from fastsom.data.columns import Columns
@@ -38,6 +40,20 @@ class Data:
     def facts(self) -> dict[str, Any]:
         """Return what ``--json`` says of the data."""
         return {"rows": self.table.n_rows, "columns": self.used, "left_out": self.left_out}
+
+    def spelled(self, position: int) -> Any:
+        """Return a column of the table as a Polars series of text, as the file spells it."""
+        pl, sheet = require("polars"), self.sheet
+        if sheet.spelling and self.table.n_features == sheet.table.n_features:
+            return sheet.spelling((sheet.table.names or ())[position])
+        cells = self.table.column(position)
+        if isinstance(cells, np.ndarray):
+            return pl.Series(np.ma.masked_invalid(cells).tolist()).cast(pl.String)
+        series = cells.to_native()
+        if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Duration):
+            texts = [None if cell is None else str(cell) for cell in series.to_list()]
+            return pl.Series(texts, dtype=pl.String)
+        return series.cast(pl.String)
 
 
 def _reader() -> Any:

@@ -149,19 +149,8 @@ def run_map(options: argparse.Namespace) -> None:
     is_mapped, scores = pl.Series(placed["unit"] != NO_UNIT), placed.pop("outlier_score")
     columns = {"row": np.arange(1, len(scores) + 1), "unit": placed.pop("unit")}
     columns |= {name: pl.Series(each).set(~is_mapped, None) for name, each in placed.items()}
-    sheet = given.sheet
-    for name, i in results.carried(
-        som, given.table, [*columns, "outlier_score", "segment"]
-    ).items():
-        spelt = sheet.spelling and given.table.n_features == sheet.table.n_features
-        own = (
-            sheet.spelling((sheet.table.names or ())[i])
-            if spelt and sheet.spelling
-            else given.table.column(i)
-        )
-        columns[name] = pl.Series(own.to_native() if hasattr(own, "to_native") else own).cast(
-            pl.String
-        )
+    carried = results.carried(som, given.table, [*columns, "outlier_score", "segment"])
+    columns |= {name: given.spelled(position) for name, position in carried.items()}
     if isinstance(stored, fastsom.Segments):
         columns["segment"] = at_winners(stored.unit_labels, columns["unit"], NO_UNIT)
     columns["outlier_score"] = pl.Series(scores).fill_nan(None)

@@ -9,9 +9,11 @@ import numpy as np
 
 from fastsom.data.labels import is_from, unpacked
 from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.extras import require
 
 #: The code of a missing value.
 NO_LEVEL = -1
+_MICROSECONDS_A_DAY = 86_400e6
 _REAL = numbers.Real | np.bool_ | Decimal
 
 
@@ -48,13 +50,21 @@ def days(moments: Array) -> Floats:
     return np.asarray(spans / np.timedelta64(1, "D"))
 
 
+def moments(counts: Floats) -> Array:
+    """Return the dates that lie so many days from 1970."""
+    return (counts * _MICROSECONDS_A_DAY).astype("M8[us]")
+
+
 def _from_pandas(series: Any) -> Cells:
     kind = series.dtype.kind
     if kind in "biuf":
         values = series.to_numpy(np.float64, na_value=np.nan)
         return Cells("boolean" if kind == "b" else "number", values)
     if kind in "mM":
-        return Cells("date" if kind == "M" else "number", days(series.to_numpy(f"{kind}8[us]")))
+        dtype = f"{kind}8[us]"
+        if hasattr(series.dtype, "pyarrow_dtype"):  # pandas cannot convert its dates with nulls
+            series = require("pyarrow").array(series)
+        return Cells("date" if kind == "M" else "number", days(np.asarray(series, dtype)))
     try:
         codes, levels = series.factorize()
     except (TypeError, NotImplementedError):  # lists and the like
@@ -68,8 +78,11 @@ def _from_narwhals(series: Any) -> Cells:
     import narwhals as nw
 
     dtype = series.dtype
-    if dtype.is_numeric() or dtype == nw.Boolean or 0 < len(series) == series.null_count():
-        values = np.asarray(series.cast(nw.Float64).to_numpy(), np.float64)
+    if dtype != nw.Boolean and 0 < len(series) == series.null_count():
+        return Cells("number", np.full(len(series), np.nan))
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        plain = series if dtype.is_integer() else series.cast(nw.Float64)  # Arrow would not round
+        values = np.asarray(plain.to_numpy(), np.float64)
         return Cells("boolean" if dtype == nw.Boolean else "number", values)
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
         return Cells("number" if dtype == nw.Duration else "date", days(series.to_numpy()))
@@ -97,7 +110,8 @@ def _from_objects(cells: Cells) -> Cells:
 def cells_of_array(values: Array) -> Cells:
     """Read a column of a NumPy array of any type."""
     if values.dtype.kind in "biuf":
-        return Cells("boolean" if values.dtype.kind == "b" else "number", values.astype(float))
+        floats = np.ma.filled(values.astype(float), np.nan)
+        return Cells("boolean" if values.dtype.kind == "b" else "number", floats)
     levels, codes = _coded(values.astype(object))
     return _from_objects(Cells("text", codes, levels))
 

@@ -53,12 +53,15 @@ class FrameTable(Table):
     def of(X: Any) -> "FrameTable":
         """Wrap a frame."""
         if is_from(X, "pandas"):
-            return FrameTable(X, as_names(X.columns), origin=PandasOrigin(X, X.index))
+            return FrameTable(
+                _without_views(X), as_names(X.columns), origin=PandasOrigin(X, X.index)
+            )
         import narwhals as nw
 
-        X = require("pyarrow").table(X) if is_from(X, "pyarrow") else X
-        frame = nw.from_native(X, eager_only=True)
-        return FrameTable(frame, as_names(frame.columns), origin=NarwhalsOrigin(frame))
+        is_arrow = is_from(X, "pyarrow")
+        given = nw.from_native(require("pyarrow").table(X) if is_arrow else X, eager_only=True)
+        frame = nw.from_native(_without_views(given.to_native())) if is_arrow else given
+        return FrameTable(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
 
     @property
     def _by_position(self) -> Any:
@@ -72,21 +75,24 @@ class FrameTable(Table):
         """Read a column."""
         return cells_of(self.column(position))
 
-    def replaced(self, columns: Mapping[int, Array]) -> Any:
-        """Return the frame as it was given, but for the columns at some positions."""
-        if is_from(self.values, "pandas"):
-            frame = self.values.copy()
-            for position, values in columns.items():
-                frame.isetitem(position, _series_like(self.column(position), values))
+    def replaced(self, columns: Mapping[int, Any]) -> Any:
+        """Return the frame as it was given, but for native series at some positions."""
+        given = self.origin.given
+        if is_from(given, "pandas"):
+            frame = given.copy()
+            for position, series in columns.items():
+                has_kept_type = series.dtype == self.column(position).dtype
+                own = given.iloc[:, position].dtype
+                frame.isetitem(position, series.astype(own) if has_kept_type else series)
             return frame
         import narwhals as nw
 
-        made = self.origin.frame({self.values.columns[i]: each for i, each in columns.items()})
-        series = [
-            each.cast(nw.Categorical) if self.values.schema[each.name] == nw.Categorical else each
-            for each in nw.from_native(made, eager_only=True).iter_columns()
-        ]
-        return self.values.with_columns(series).to_native()
+        named = {
+            given.columns[position]: nw.from_native(series, series_only=True)
+            for position, series in columns.items()
+        }
+        frame = self.values.with_columns(**named) if named else self.values
+        return _with_views_of(given.to_native(), frame.to_native())
 
     def selected(self, names: Sequence[str]) -> Table:
         """Return the table of some of the columns."""
@@ -101,6 +107,13 @@ class FrameTable(Table):
         """Join pandas frames, as Dask's partitions are, by the names of their columns."""
         frames = [part.values for part in parts]
         return FrameTable.of(require("pandas").concat(frames, ignore_index=True))
+
+    @property
+    def holds_only_float64(self) -> bool:
+        """Whether the values would come back from NumPy's floats as they are."""
+        if is_from(self.values, "pandas"):
+            return {dtype.name for dtype in set(self.values.dtypes)} == {"float64"}
+        return {str(dtype) for dtype in self.values.schema.dtypes()} == {"Float64"}
 
     def matrix(self) -> Array | None:
         """Return the values without a copy, if all columns have one type of number."""
@@ -128,19 +141,37 @@ class FrameTable(Table):
         return replace(self.with_values(values, self.names), order=self.order)
 
 
-def _series_like(old: Any, values: Array) -> Any:
-    """Give new values a pandas column's index, and its type if that can hold them."""
-    pandas, dtype = require("pandas"), old.dtype
-    series = pandas.Series(values, old.index)
-    if dtype.name == "category":
-        levels = dtype.categories.union(series.dropna().unique(), sort=False)
-        return series.astype(pandas.CategoricalDtype(levels, dtype.ordered))
-    is_lossy = dtype.name == "bool" and series.isna().any()
-    return (
-        series.astype(dtype)
-        if values.dtype.kind == "O" and dtype.kind in "ObU" and not is_lossy
-        else series
-    )
+def _without_views(X: Any) -> Any:
+    """Give a frame plain strings for Arrow's views of strings, which few of its kernels take."""
+    if is_from(X, "pyarrow"):
+        pa = require("pyarrow")
+        return X.cast(pa.schema([each.with_type(_plain_type(pa, each.type)) for each in X.schema]))
+    for position, dtype in enumerate(X.dtypes):
+        if hasattr(dtype, "pyarrow_dtype"):
+            plain = type(dtype)(_plain_type(require("pyarrow"), dtype.pyarrow_dtype))
+            if plain != dtype:
+                X = X.copy(deep=False)
+                X.isetitem(position, X.iloc[:, position].array.astype(plain))
+    return X
+
+
+def _with_views_of(given: Any, result: Any) -> Any:
+    """Undo that, for the columns that still have their type."""
+    if not is_from(given, "pyarrow"):
+        return result
+    pa = require("pyarrow")
+    fields = [
+        old if new.type == _plain_type(pa, old.type) else new
+        for old, new in zip(given.schema, result.schema, strict=True)
+    ]
+    return result.cast(pa.schema(fields, given.schema.metadata))
+
+
+def _plain_type(pa: Any, dtype: Any) -> Any:
+    if pa.types.is_dictionary(dtype):
+        return pa.dictionary(dtype.index_type, _plain_type(pa, dtype.value_type), dtype.ordered)
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return plain.get(dtype, dtype)
 
 
 def _is_duration(column: Any) -> bool:

@@ -33,8 +33,14 @@ class Origin:
 
     def frame(self, columns: Mapping[str, Any]) -> Any:
         """Return a frame of results for each row."""
-        plain = {name: getattr(each, "array", each) for name, each in columns.items()}
-        return require("pandas").DataFrame(plain, index=self.index)
+        pandas = require("pandas")
+
+        def cells(values: Any) -> Any:
+            if np.ma.isMaskedArray(values):
+                return pandas.array(values.tolist())
+            return getattr(values, "array", values)
+
+        return pandas.DataFrame({name: cells(each) for name, each in columns.items()}, self.index)
 
     def row_name(self, row: int) -> str:
         """Return what the user calls a row."""

@@ -157,7 +157,11 @@ class Table:
     def column(self, position: int) -> Any:
         """Return a resident column as it was given."""
         values = np.asarray(self.values[:, position])
-        return values if self.mask is None else np.where(self.mask[:, position], np.nan, values)
+        if self.mask is None or not self.mask[:, position].any():
+            return values
+        if values.dtype.kind == "f":
+            return np.where(self.mask[:, position], np.nan, values)
+        return np.ma.array(values, mask=self.mask[:, position])  # long whole numbers are no floats
 
     def cells(self, position: int) -> Cells:
         """Read a resident column."""

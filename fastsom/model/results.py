@@ -1,14 +1,15 @@
 """Results for each row, in the container that the rows came in."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom.data.cells import Cells
+from fastsom.data.cells import Cells, days
 from fastsom.data.columns import Column
-from fastsom.data.columns.column import GAP_MARKS, as_numbers, level_key, level_text
+from fastsom.data.columns.column import GAP_MARKS, level_key, level_text
 from fastsom.data.coordinates import dimensions
 from fastsom.data.frames import FrameTable
 from fastsom.data.intake import as_source
@@ -43,8 +44,10 @@ def prototypes_of(
     if source.origin.is_lazy_frame:
         each = partial(_on_partition, prototypes_of, som, keep_observed=keep_observed)
         return source.origin.per_partition(each)
-    if som.columns and isinstance(source, FrameTable):
-        return source.replaced(_decoded(som, keep_observed, source, threads))
+    if isinstance(source, FrameTable):
+        has_types_to_keep = keep_observed and not source.holds_only_float64
+        if som.columns or has_types_to_keep:
+            return _filled_frame(som, keep_observed, source, threads)
     if som.columns and not source.is_sparse:
         task, table = partial(_decoded_matrix, som, keep_observed), source
     else:
@@ -72,51 +75,50 @@ def _filled(som: "Map", keep_observed: bool, table: Table, threads: int) -> list
     return [filled]
 
 
-def _decoded(som: "Map", keep_observed: bool, source: Table, threads: int) -> dict[int, Array]:
-    """Return the new values of the columns that change, by their position in the source."""
-    assert som.columns
+def _guesses(
+    som: "Map", keep_observed: bool, source: Table, threads: int
+) -> Iterator[tuple[int, Column, Array, Array]]:
+    """Yield for each column that changes: its position, itself, its new cells, and all guesses."""
     features = _filled(som, keep_observed, som.matched(source, is_part=True), threads)[0]
-    changed = {}
-    for column, position, guesses in zip(
-        som.columns.used, som.columns.positions(source), som.columns.decoded(features), strict=True
-    ):
-        cells = source.cells(position)
-        gaps = cells.is_missing
-        if cells.is_coded:
-            marks = {""} if column.levels else GAP_MARKS
-            gaps = cells.per_level([level_text(each) in marks for each in cells.levels]) != 0
-        if not keep_observed or gaps.any():
-            own, theirs = _in_one_type(column, cells, guesses)
-            changed[position] = np.where(gaps | (not keep_observed), theirs, own)
-    return changed
-
-
-def _in_one_type(column: Column, cells: Cells, guesses: Array) -> tuple[Array, Array]:
-    """Return a column's own values and the map's, in the type that the column has."""
-    if column.role == "number":
-        own = as_numbers(column.name, cells)
-        return (own * 86_400e6).astype("M8[us]") if column.is_date else own, guesses
-    spelt: dict[Any, Any] = {level: level for level in column.levels}
-    if cells.is_coded:
-        known = {level_text(level): level for level in cells.levels}
-        spelt = {level: known.get(level, level) for level in spelt}
-        own = np.append(None, cells.levels)[cells.values + 1]  # type: ignore[call-overload]
-    elif cells.kind == "boolean":
-        spelt, own = (
-            {level: level_key(level) == "1" for level in spelt},
-            cells.values.astype(bool).astype(object),
-        )
-    elif not cells.is_missing.all() or all(level_key(level).isdecimal() for level in spelt):
-        spelt, own = {level: float(level_key(level)) for level in spelt}, cells.values
+    if som.columns:
+        positions, columns = som.columns.positions(source), som.columns.used
+        decoded = som.columns.decoded(features)
     else:
-        own = cells.values.astype(object)
-    return own, np.array([spelt.get(guess) for guess in guesses], own.dtype)
+        positions = list(range(source.n_features))
+        columns = tuple(Column(name, "number", "") for name in source.names or ())
+        decoded = list(features.T)
+    for position, column, guesses in zip(positions, columns, decoded, strict=True):
+        is_new = np.ones(len(guesses), bool)
+        if keep_observed:
+            is_known = guesses.astype(bool) if column.levels else ~np.isnan(guesses)
+            is_new = _gaps(column, source.cells(position)) & is_known
+        if is_new.any() or not keep_observed:
+            yield position, column, is_new, guesses
+
+
+def _gaps(column: Column, cells: Cells) -> Array:
+    if not cells.is_coded:
+        return cells.is_missing
+    marks = {""} if column.levels else GAP_MARKS
+    return np.asarray(cells.per_level([level_text(each) in marks for each in cells.levels]) != 0)
+
+
+def _filled_frame(som: "Map", keep_observed: bool, source: FrameTable, threads: int) -> Any:
+    from fastsom.data.filling import filled  # it imports narwhals, which takes time
+
+    changed = {
+        position: filled(source.column(position), is_new, guesses, column)
+        for position, column, is_new, guesses in _guesses(som, keep_observed, source, threads)
+    }
+    return source.replaced(changed)
 
 
 def _decoded_matrix(som: "Map", keep_observed: bool, piece: Table, threads: int) -> list[Floats]:
     values = np.array(piece.read(slice(None)), float)
-    for position, column in _decoded(som, keep_observed, piece, threads).items():
-        values[:, position] = column
+    for position, column, is_new, guesses in _guesses(som, keep_observed, piece, threads):
+        if column.levels:
+            guesses = np.array([level_key(level or "nan") for level in guesses], float)  # noqa: PLW2901
+        values[is_new, position] = (days(guesses) if column.is_date else guesses)[is_new]
     return [values]
 
 

@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import numpy as np
@@ -176,3 +177,35 @@ def test_what_train_was_told_does_not_spoil_a_file_of_another_kind(folder, later
     assert main(["map", "map.npz", "later.csv", "-o", "units.csv"]) == 0
     expected = fastsom.load("map.npz").nearest([[1, 48.84], [7, 2.5]])[1][:, 0]
     assert_allclose(pd.read_csv("units.csv")["distance"], expected)
+
+
+LONG_IDS = 2**62 + np.arange(60)
+
+
+def test_a_code_for_gaps_leaves_long_identifiers_whole(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ids = np.where(np.arange(60) == 7, -999, LONG_IDS)
+    values = np.column_stack([ids, np.arange(60) % 7, np.arange(60) % 11])
+    pl.DataFrame(values, ["id", "a", "b"]).write_parquet("data.parquet")
+    np.save("data.npy", values)
+    for path, name in [("data.parquet", "id"), ("data.npy", "column0")]:
+        options = ["--missing", "-999.0", "--role", f"{name}=identifier"]
+        assert main(["train", path, "-o", "map.npz", *options]) == 0
+        assert main(["map", "map.npz", path, "-o", "units.csv"]) == 0
+        assert pl.read_csv("units.csv")[name].to_list() == [None if i < 0 else i for i in ids]
+
+
+def test_map_carries_parquet_columns_of_any_type(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    others = {
+        "tags": [[i, i + 1] for i in range(60)],
+        "place": [{"x": i} for i in range(60)],
+        "digest": [bytes([255, i]) for i in range(60)],
+        "wait": [datetime.timedelta(days=i) for i in range(60)],
+    }
+    pl.DataFrame({"a": np.arange(60) % 7, **others}).write_parquet("data.parquet")
+    assert main(["train", "data.parquet", "-o", "map.npz", "--role", "wait=identifier"]) == 0
+    assert main(["map", "map.npz", "data.parquet", "-o", "units.csv"]) == 0
+    assert pl.read_csv("units.csv")[list(others)].row(3) == tuple(
+        str(c[3]) for c in others.values()
+    )

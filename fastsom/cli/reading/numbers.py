@@ -34,14 +34,25 @@ def gap_marks(reading: Reading) -> frozenset[str]:
     return GAP_MARKS | set(reading.missing or ())
 
 
+def code_numbers(reading: Reading, dtype: pl.DataType) -> pl.Series:
+    """Return the numbers that ``--missing`` names, as far as a type can hold them."""
+    texts = pl.Series(reading.missing or [], dtype=pl.String).str.replace(",", ".", literal=True)
+    if dtype.is_integer():  # by way of floats, long whole numbers would run together
+        texts = texts.str.replace(r"\.0*$", "")
+        rounded = texts.cast(pl.Float64, strict=False)
+        spelled_otherwise = rounded.filter(texts.str.contains("[eE]") & (rounded % 1 == 0))
+        parts = [each.cast(dtype, strict=False) for each in (texts, spelled_otherwise)]
+        return pl.concat(parts).drop_nulls()
+    return texts.cast(dtype, strict=False).drop_nulls()
+
+
 def without_codes(numbers: pl.Series, reading: Reading) -> pl.Series:
-    """Make gaps of the numbers that ``--missing`` names, however they are spelt."""
-    codes = pl.Series(reading.missing or [], dtype=pl.String).str.replace(",", ".", literal=True)
-    listed = codes.cast(pl.Float64, strict=False).drop_nulls()
-    if not len(listed):
+    """Make gaps of the numbers that ``--missing`` names. The column keeps its type."""
+    if not reading.missing:
         return numbers
-    values = numbers if numbers.dtype.is_float() else numbers.cast(pl.Float64)
-    return values.set(values.is_in(listed.cast(values.dtype).to_list()).fill_null(False), None)
+    values = numbers.cast(pl.Float64) if numbers.dtype.is_decimal() else numbers
+    is_code = values.is_in(code_numbers(reading, values.dtype).to_list())
+    return numbers.set(is_code.fill_null(False), None)
 
 
 def _bare(cells: pl.Series) -> pl.Series:

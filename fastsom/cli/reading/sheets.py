@@ -11,7 +11,7 @@ import polars as pl
 
 from fastsom.cli.reading import records
 from fastsom.cli.reading.layout import Layout, note
-from fastsom.cli.reading.numbers import Numbers, without_codes
+from fastsom.cli.reading.numbers import Numbers, code_numbers, without_codes
 from fastsom.cli.reading.options import Reading
 from fastsom.cli.reading.totals import summary_rows
 from fastsom.data.columns.roles import may_be_key
@@ -132,8 +132,9 @@ def _from_arrays(path: Path, kind: str, reading: Reading) -> Sheet:
             raise ValueError(f"cannot read {path} as an array of numbers: {error}") from error
     table = as_source(data)
     if reading.missing:
-        codes = pl.Series(reading.missing).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
-        codes = codes.astype(table.values.dtype) if table.values.dtype.kind == "f" else codes
+        dtype = table.values.dtype.newbyteorder("=")
+        kind_of_number = pl.Series(np.empty(0, dtype)).dtype if dtype.kind in "iu" else pl.Float64()
+        codes = code_numbers(reading, kind_of_number).to_numpy().astype(dtype)
         table = replace(table, mask=np.isin(table.values, codes))
     return Sheet(
         table.named(table.names or tuple(f"column{i}" for i in range(table.n_features))),

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.data.cells import Cells, days
+from fastsom.data.cells import Cells, days, moments
 from fastsom.runtime.arrays import Array, Floats
 
 ROLES = "number", "category", "identifier", "date", "ignore"
@@ -99,7 +99,7 @@ class Column:
             places = np.where(np.isnan(features[:, 0]), len(self.levels), features.argmax(axis=1))
             return np.array([*self.levels, None], object)[places]
         numbers = self.restored(features[:, 0])
-        return (numbers * 86_400e6).astype("M8[us]") if self.is_date else numbers
+        return moments(numbers) if self.is_date else numbers
 
 
 def level_text(level: Any) -> str:
