@@ -26,7 +26,6 @@ _EXAMPLES = {
     nw.Boolean: False,
     nw.Date: datetime.date.min,
     nw.Datetime: datetime.datetime.min,
-    nw.Decimal: Decimal(),
     nw.Duration: datetime.timedelta(),
 }
 
@@ -109,8 +108,8 @@ def _like(example: Any, dtype: Any, values: Floats) -> Array:
     if isinstance(example, numbers.Integral):
         return _objects(values, round)
     if isinstance(example, Decimal):
-        digits = getattr(dtype, "scale", max(-int(example.as_tuple().exponent), 0))
-        return _objects(values, lambda value: Decimal(f"{value:.{digits}f}"))
+        digits = "" if dtype == nw.Object else f".{max(-int(example.as_tuple().exponent), 0)}f"
+        return _objects(values, lambda value: Decimal(format(value, digits)))
     if isinstance(example, datetime.timedelta):
         return _objects((moments(values) - np.datetime64(0, "us")).astype(f"m8[{unit}]"))
     if isinstance(example, datetime.datetime):

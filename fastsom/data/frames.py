@@ -85,14 +85,20 @@ class FrameTable(Table):
                 own = given.iloc[:, position].dtype
                 frame.isetitem(position, series.astype(own) if has_kept_type else series)
             return frame
-        import narwhals as nw
+        frame = given.to_native()
+        if not is_from(frame, "pyarrow"):
+            import narwhals as nw
 
-        named = {
-            given.columns[position]: nw.from_native(series, series_only=True)
-            for position, series in columns.items()
-        }
-        frame = self.values.with_columns(**named) if named else self.values
-        return _with_views_of(given.to_native(), frame.to_native())
+            changed = [nw.from_native(series, series_only=True) for series in columns.values()]
+            return given.with_columns(changed).to_native() if changed else given.clone().to_native()
+        pa = require("pyarrow")
+        for position, series in columns.items():
+            field, cells = frame.field(position), series
+            if pa.types.is_string_view(field.type) and pa.types.is_large_string(series.type):
+                # A cast to views would give arrays on which older Arrows crash.
+                cells = pa.array(series.to_pylist(), field.type)
+            frame = frame.set_column(position, field.with_type(cells.type), cells)
+        return frame
 
     def selected(self, names: Sequence[str]) -> Table:
         """Return the table of some of the columns."""
@@ -153,18 +159,6 @@ def _without_views(X: Any) -> Any:
                 X = X.copy(deep=False)
                 X.isetitem(position, X.iloc[:, position].array.astype(plain))
     return X
-
-
-def _with_views_of(given: Any, result: Any) -> Any:
-    """Undo that, for the columns that still have their type."""
-    if not is_from(given, "pyarrow"):
-        return result
-    pa = require("pyarrow")
-    fields = [
-        old if new.type == _plain_type(pa, old.type) else new
-        for old, new in zip(given.schema, result.schema, strict=True)
-    ]
-    return result.cast(pa.schema(fields, given.schema.metadata))
 
 
 def _plain_type(pa: Any, dtype: Any) -> Any:

@@ -255,9 +255,8 @@ class Layout:
         is_apart = (
             is_short * (lines.tail(_MARGIN).diff().fill_null(1) > 1).to_numpy()
         ).cumsum() > 0
-        is_apart &= lines[-len(last)] - lines[0] == len(lines) - len(last) or len(last) == len(
-            lines
-        )
+        is_all = len(last) == len(lines)
+        is_apart &= is_all or lines[-len(last)] - lines[0] == len(lines) - len(last)
         is_footer = [
             apart or self._is_footer(row) for apart, row in zip(is_apart, last, strict=True)
         ]
