@@ -15,7 +15,7 @@ from fastsom.runtime.atomic import PathLike
 def save(som: Map | Segments, path: PathLike) -> None:
     """Write a map or segments to exactly this path. If that fails, an older file stays as it was.
 
-    The file holds no pickle, and of the training data only the codebook and the columns' levels.
+    The file holds no pickle. It is not anonymous: a prototype may be nearly a single row.
     """
     write(som, path, {})
 

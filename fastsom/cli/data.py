@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,12 @@ from fastsom.cli.reading.options import Reading
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
+from fastsom.data.frames import FrameTable
 from fastsom.data.labels import is_numbered
 from fastsom.data.origin import Origin
 from fastsom.data.table import Table
 from fastsom.model import Map
+from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:
@@ -22,9 +25,9 @@ if TYPE_CHECKING:
 
 
 class _FileOrigin(Origin):
-    def row_name(self, row: int) -> str:
+    def row_names(self, rows: Indices) -> list[str]:
         """Count from 1, as the output of ``map`` does."""
-        return str(row + 1)
+        return super().row_names(rows + 1)
 
 
 @dataclass
@@ -41,12 +44,30 @@ class Data:
         """Return what ``--json`` says of the data."""
         return {"rows": self.table.n_rows, "columns": self.used, "left_out": self.left_out}
 
+    def as_written(self, som: Map, described: Collection[str]) -> Table:
+        """Return the file's columns for a report. Those that may name rows are spelled as there."""
+        pl, table = require("polars"), self.sheet.table
+        is_by_position = self.table.names is None and table.n_features == len(som.columns or ())
+        names = tuple(som.columns or ()) if is_by_position else table.names or ()
+        trained = [column.name for column in som.columns.used] if som.columns else self.used
+
+        def column(position: int, name: str) -> Any:
+            if name in trained:  # only its name is needed
+                return pl.repeat(None, table.n_rows, eager=True)
+            if name not in described:
+                return self.spelled(position)
+            is_frame = isinstance(table, FrameTable)
+            return table.column(position).to_native() if is_frame else table.cells(position).values
+
+        frame = pl.DataFrame({name: column(position, name) for position, name in enumerate(names)})
+        return replace(FrameTable.of(frame), origin=_FileOrigin())
+
     def spelled(self, position: int) -> Any:
-        """Return a column of the table as a Polars series of text, as the file spells it."""
+        """Return a column as a Polars series of text, as the file spells it."""
         pl, sheet = require("polars"), self.sheet
-        if sheet.spelling and self.table.n_features == sheet.table.n_features:
+        if sheet.spelling:
             return sheet.spelling((sheet.table.names or ())[position])
-        cells = self.table.column(position)
+        cells = sheet.table.column(position)
         if isinstance(cells, np.ndarray):
             return pl.Series(np.ma.masked_invalid(cells).tolist()).cast(pl.String)
         series = cells.to_native()

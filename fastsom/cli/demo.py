@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
     wine = require("sklearn.datasets").load_wine()
     print("The first run compiles the kernels, which takes some seconds.", file=sys.stderr)
     segments = fastsom.segment(wine.data, feature_names=wine.feature_names)
-    contents = Contents(segments, wine.data, None, None, rows=False)
+    contents = Contents(segments, wine.data)
     page.write(contents, options.output, "Wines")
     parts = [
         f"{len(wine.data)} wines (UCI Machine Learning Repository), with no scaling and no labels.",

@@ -16,12 +16,14 @@ from fastsom.analysis.diagnosis.diagnose import assess, findings_of
 from fastsom.analysis.diagnosis.verdict import verdict
 from fastsom.analysis.segments.profiles import Profiles
 from fastsom.analysis.segments.segments import map_of
+from fastsom.analysis.tally import tally
 from fastsom.cli import data, outputs
 from fastsom.cli.reading.options import add_options
 from fastsom.data.columns.column import ROLES
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
 from fastsom.model import results
+from fastsom.quality.assessment import Assessment
 from fastsom.report import page
 from fastsom.report.contents import Contents
 from fastsom.runtime.arrays import NO_UNIT
@@ -60,6 +62,7 @@ def add_to(commands: Any) -> None:
         _add_common(parser, output)
         parser.set_defaults(run=run)
     parser.add_argument("--rows", action="store_true", help="put rows and identifiers in the page")
+    parser.add_argument("--describe", nargs="+", metavar="NAME", help="show these columns too")
 
 
 def _add_common(parser: argparse.ArgumentParser, output: str) -> None:
@@ -98,7 +101,8 @@ def run_train(options: argparse.Namespace) -> None:
     table: Any = columns.encode(given.table)
     stored = _trained(table, options)
     files.write(stored, options.output, {"reading": json.dumps(given.reading)})
-    _conclude(stored, table, given, options)
+    found = assess(map_of(stored), table, None, options.jobs)
+    _conclude(stored, found, findings_of(found), given, options)
 
 
 def _trained(table: Any, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
@@ -164,30 +168,32 @@ def run_report(options: argparse.Namespace) -> None:
     """Write the HTML report, and print its essentials."""
     outputs.check_output(options, "report")
     stored, given = _stored_and_data(options)
-    _conclude(stored, given.table, given, options, report=True)
+    needs_others = options.rows or options.describe
+    contents = Contents(
+        stored,
+        given.table,
+        n_jobs=options.jobs,
+        rows=options.rows,
+        describe=options.describe,
+        as_written=given.as_written(map_of(stored), options.describe or ())
+        if needs_others
+        else None,
+    )
+    page.write(contents, options.output, options.data.name)
+    _conclude(stored, contents.found, contents.findings, given, options)
 
 
 def _conclude(
     stored: fastsom.Map | fastsom.Segments,
-    table: Any,
+    found: Assessment,
+    findings: list[fastsom.Finding],
     given: data.Data,
     options: argparse.Namespace,
-    *,
-    report: bool = False,
 ) -> None:
-    if report:
-        contents = Contents(stored, table, None, options.jobs, rows=options.rows)
-        page.write(contents, options.output, options.data.name)
-        found, findings = contents.found, contents.findings
-    else:
-        found = assess(map_of(stored), table, None, options.jobs)
-        findings = findings_of(found)
     som, summary, d = found.som, found.summary, found.decomposition
-    profiles = (
-        Profiles(som, found.stats, stored.unit_labels)
-        if isinstance(stored, fastsom.Segments)
-        else None
-    )
+    profiles = None
+    if isinstance(stored, fastsom.Segments):
+        profiles = Profiles(tally(som, given.table, found.threads), stored.unit_labels)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if not options.json:
         parts = [verdict(found, findings), *([stored, profiles] if profiles else [som]), summary, d]

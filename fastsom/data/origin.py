@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.labels import by_row
+from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
 
@@ -42,9 +43,9 @@ class Origin:
 
         return pandas.DataFrame({name: cells(each) for name, each in columns.items()}, self.index)
 
-    def row_name(self, row: int) -> str:
-        """Return what the user calls a row."""
-        return str(row if self.index is None else self.index[row])
+    def row_names(self, rows: Indices) -> list[str]:
+        """Return what the user calls some rows."""
+        return list(map(str, (rows if self.index is None else self.index[rows]).tolist()))
 
     @property
     def is_lazy_frame(self) -> bool:

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis.segments.profiles import Profiles, spelt
+from fastsom.analysis.segments.profiles import Profiles
 from fastsom.analysis.segments.segments import Segments
+from fastsom.analysis.tally import tally
 from fastsom.data import checks
+from fastsom.data.intake import as_source
 from fastsom.plot import canvas
+from fastsom.runtime.pool import thread_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +22,8 @@ _SCALE_SDS = 2.5
 def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None) -> "Axes":
     """Draw a heat map of the segments by the `top` features that tell them apart."""
     som = segments.map
-    found = Profiles(som, som.stats(X, None, None), segments.unit_labels)
+    means = tally(som, as_source(X, axes=som.feature_axes), thread_count(None))
+    found = Profiles(means, segments.unit_labels)
     order = np.sort(
         np.argsort(-np.ptp(found.scores, axis=0), kind="stable")[: checks.integer(top, "top", 1)]
     )
@@ -30,7 +34,7 @@ def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None)
         found.scores[:, order].T, cmap="RdBu_r", vmin=-_SCALE_SDS, vmax=_SCALE_SDS, aspect="auto"
     )
     for (row, group), score in np.ndenumerate(found.scores[:, order].T):
-        text = spelt(som, int(order[row]), float(found.typical[group, order[row]]))
+        text = means.spelled(int(order[row]), float(found.means[group, order[row]]))
         axes.text(
             group,
             row,
@@ -45,7 +49,7 @@ def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None)
     axes.set_xticks(
         range(len(shares)), [f"{i}\n{share:.1%}" for i, share in enumerate(shares)], size="small"
     )
-    axes.set(title="Typical values by segment", xlabel="segment")
+    axes.set(title="Means by segment", xlabel="segment")
     axes.figure.colorbar(image, label="sds from the whole", extend="both")
     return axes
 

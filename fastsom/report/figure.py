@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.analysis.segments.profiles import spelt
 from fastsom.geometry.grid import Grid
 from fastsom.plot.cells import centers, label_places
 from fastsom.report.contents import Contents
 from fastsom.runtime.arrays import Floats
 from fastsom.runtime.extras import require
 
-_HOVERED_COLUMNS, _LONGEST_LINE = 12, 24
+# A taller tooltip would leave the window.
+_HOVERED_COLUMNS = 12
+# A longer chain would be too thin to click.
+_LONGEST_LINE = 24
+# On a larger map, outlines would hide the colors.
+_MOST_OUTLINED = 1500
 
 
 def _places(grid: Grid) -> Floats:
@@ -37,7 +41,7 @@ def _cell(grid: Grid, points: Floats) -> dict[str, Any]:
 
 
 def _lines(grid: Grid, points: Floats, labels: Any) -> Floats:
-    """Return the ends of a graph's edges, or of the borders between a lattice's segments."""
+    """Return the ends of a graph's edges, or of the borders between a lattice's groups."""
     first, second = points[grid.edges.T]
     if grid.graph:
         return np.hstack([first, second])
@@ -49,24 +53,41 @@ def _lines(grid: Grid, points: Floats, labels: Any) -> Floats:
 
 
 def _hovered(contents: Contents) -> dict[str, list[str]]:
-    """Spell each unit's values in the columns that vary most over the map."""
-    som = contents.som
+    """Spell each cell's means in the described columns, and in those that vary most on the map."""
+    som, tally = contents.som, contents.cells.tally
     spread = som.per_column(som.prototypes.codebook.var(axis=0) * som.prototypes.weights)
+    ranked = [*range(len(spread), len(tally.columns)), *np.argsort(-spread, kind="stable").tolist()]
+    shown = [number for number in ranked if tally.columns[number].features][:_HOVERED_COLUMNS]
     texts = {}
-    for column in np.sort(np.argsort(-spread, kind="stable")[:_HOVERED_COLUMNS]).tolist():
-        features = np.flatnonzero(som.sources == column)
-        if som.columns and (levels := som.columns.used[column].levels):
-            shares = np.nan_to_num(som.codebook[:, features])
-            cells = [
-                f"{levels[i]} ({row[i]:.0%})"
-                for i, row in zip(shares.argmax(axis=1), shares, strict=True)
-            ]
+    for number in sorted(shown):
+        column, variables = tally.columns[number], np.flatnonzero(tally.sources == number)
+        means = tally.means[:, variables]
+        if column.levels:
+            texts[column.name] = [_commonest(column.levels, shares) for shares in means]
         else:
-            cells = [
-                spelt(som, int(features[0]), value) for value in som.values[:, features[0]].tolist()
-            ]
-        texts[som.column_labels[column]] = cells
+            texts[column.name] = [tally.spelled(int(variables[0]), mean) for mean in means[:, 0]]
     return texts
+
+
+def _commonest(levels: tuple[str, ...], shares: Floats) -> str:
+    if np.isnan(shares[0]):
+        return "unknown"
+    return f"{levels[shares.argmax()]} ({shares.max():.0%})" if shares.max() else "other levels"
+
+
+def _sizes(contents: Contents) -> list[str]:
+    """Say how many rows each unit's cell has."""
+    labels = contents.cells.labels
+    rows, units = np.bincount(labels, contents.cells.tally.rows), np.bincount(labels)
+    texts = [
+        f"{size:,.0f} in a cell of {count} units" if count > 1 else f"{size:,.0f}"
+        for size, count in zip(rows.tolist(), units.tolist(), strict=True)
+    ]
+    return [texts[label] for label in labels]
+
+
+def _segment_source(models: Any, ends: Floats) -> Any:
+    return models.ColumnDataSource(dict(zip(("x0", "y0", "x1", "y1"), ends.T, strict=True)))
 
 
 def map_item(contents: Contents) -> Any:
@@ -78,7 +99,7 @@ def map_item(contents: Contents) -> Any:
         "y": points[:, 1],
         "segment": labels.astype(np.int32),
         "value": labels.astype(float),
-        "hits": contents.found.stats.hits,
+        "rows": _sizes(contents),
     }
     source = models.ColumnDataSource(
         data | {f"c{i}": cells for i, cells in enumerate(hovered.values())}, name="units"
@@ -101,26 +122,19 @@ def map_item(contents: Contents) -> Any:
         "y": "y",
         "fill_color": {"field": "value", "transform": mapper},
     }
-    outline = {"line_color": "white", "line_width": 0.5, "line_alpha": 0.5 * (grid.n_units < 1500)}
-    lines = models.ColumnDataSource(
-        dict(zip(("x0", "y0", "x1", "y1"), _lines(grid, points, labels).T, strict=True))
-    )
     cells = plot.add_glyph(
         source,
-        models.Ngon(**style, **outline),
+        models.Ngon(**style, line_color=style["fill_color"], line_width=0.5),
         nonselection_glyph=models.Ngon(**style, fill_alpha=0.22, line_alpha=0),
     )
+    ends = {name: name for name in ("x0", "y0", "x1", "y1")}
+    if not grid.graph and grid.n_units < _MOST_OUTLINED:
+        outlines = _segment_source(models, _lines(grid, points, contents.cells.labels))
+        plot.add_glyph(outlines, models.Segment(**ends, line_color="white", line_alpha=0.55))
+    borders = _segment_source(models, _lines(grid, points, labels))
+    width = 0.5 if grid.graph else 1.6
     plot.add_glyph(
-        lines,
-        models.Segment(
-            x0="x0",
-            y0="y0",
-            x1="x1",
-            y1="y1",
-            line_color="#222",
-            line_width=0.5 if grid.graph else 1.6,
-            line_cap="round",
-        ),
+        borders, models.Segment(**ends, line_color="#222", line_width=width, line_cap="round")
     )
     x, y = label_places(points, labels, np.arange(contents.segments.n_segments)).T
     names = models.ColumnDataSource({"x": x, "y": y, "text": list(map(str, range(len(x))))})
@@ -137,7 +151,7 @@ def map_item(contents: Contents) -> Any:
     tips = [
         ("unit", "$index"),
         ("segment", "@segment"),
-        ("rows", "@hits{0,0.[00]}"),
+        ("rows", "@rows"),
         ("color", "@value{%.4g}"),
     ]
     tips += [(name[:40], f"@c{i}") for i, name in enumerate(hovered)]

@@ -8,12 +8,16 @@ from importlib import resources
 from string import Template
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.verdict import verdict
 from fastsom.analysis.segments.segments import Segments
+from fastsom.data.columns import Column
 from fastsom.model import Map
 from fastsom.plot import colors
+from fastsom.report.cells import FEWEST_ROWS
 from fastsom.report.contents import Contents
 from fastsom.report.figure import map_item
 from fastsom.report.payload import payload
@@ -44,6 +48,7 @@ def report(
     path: PathLike | None = None,
     *,
     rows: bool = False,
+    describe: Any = None,
     title: str = "Map report",
     sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
@@ -55,15 +60,17 @@ def report(
     som : Map or Segments
         For a map, the segments are found as `segment` would.
     X : array-like
-        Its columns beyond the map's can colour the map too.
     path : path, optional
         The page is one file that opens offline. Without a path, it is returned for a notebook.
     rows : bool
-        List up to 20,000 rows with their identifiers: the farthest of each unit. Otherwise the
-        page holds no row and no identifier.
+        List the rows with their identifiers, up to 250,000, and show each unit by itself. Otherwise
+        the page holds only sums over cells of at least five rows.
+    describe : list of str, or frame, optional
+        More columns to show: by their names in `X` or in an AnnData's ``obs``, or as a frame with
+        the same rows. Without that, the page has only the columns that the map was trained on.
     """
     require("bokeh")
-    contents = Contents(som, X, sample_weight, n_jobs, rows=bool(rows))
+    contents = Contents(som, X, sample_weight, n_jobs, rows=bool(rows), describe=describe)
     if path is None:
         return Report(html(contents, title))
     write(contents, path, title)
@@ -89,18 +96,17 @@ def html(contents: Contents, title: str) -> str:
     ]
     d = found.decomposition
     measures += [
-        (name.replace("_", " "), f"{term.total:.6g} ({share:.1%})")
+        (name.replace("_", " "), f"{term.total:.4g} ({share:.1%})")
         for (name, term), share in zip(d.terms.items(), d.shares, strict=True)
     ]
-    columns = [
-        (c.name, c.role, c.transform, c.reason) for c in (contents.som.columns or {}).values()
-    ]
+    columns = [(c.name, c.role, c.transform, c.reason) for c in _not_ignored(contents.som)]
     return Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
         title=escape(title),
         verdict=escape(verdict(found, contents.findings)),
         segments=_segments(contents),
         findings=_findings(contents),
         used=escape(_used(contents.som)),
+        privacy=assets.joinpath(_privacy_note(contents)).read_text("utf-8"),
         measures=_table(measures),
         columns=_table(columns or [(name, "number") for name in contents.som.column_labels]),
         style=assets.joinpath("page.css").read_text("utf-8"),
@@ -116,28 +122,47 @@ def html(contents: Contents, title: str) -> str:
     )
 
 
+def _privacy_note(contents: Contents) -> str:
+    return "with-rows.html" if contents.rows else "without-rows.html"
+
+
 def _segments(contents: Contents) -> str:
-    profiles, palette = contents.profiles, colors.distinct(contents.segments.n_segments)
-    return "".join(
-        f'<button class="segment" style="border-left-color: {color}"><b>Segment {i}</b> '
-        f'<span class="size">{size:,.0f} rows, {size / profiles.sizes.sum():.1%}</span>'
-        + "".join(
-            f"<small>{escape(text)}</small>"
-            for text in profiles.distinctions(i) or ["Much like the whole"]
+    profiles, labels = contents.profiles, contents.segments.unit_labels
+    hosts = contents.cells.segments[np.unique(labels, return_index=True)[1]].tolist()
+    cards = []
+    for segment, color in enumerate(colors.distinct(len(hosts))):
+        if hosts[segment] == segment:
+            count = profiles.sizes[segment]
+            size = f"{count:,.0f} rows, {count / profiles.sizes.sum():.1%}"
+            lines = profiles.distinctions(segment) or ["Much like the whole"]
+        else:
+            size = f"under {FEWEST_ROWS} rows"
+            lines = [f"Counted with segment {hosts[segment]}"]
+        cards.append(
+            f'<button class="segment" style="border-left-color: {color}">'
+            f'<b>Segment {segment}</b> <span class="size">{size}</span>'
+            f"{''.join(f'<small>{escape(line)}</small>' for line in lines)}</button>"
         )
-        + "</button>"
-        for i, (size, color) in enumerate(zip(profiles.sizes, palette, strict=True))
-    )
+    return "".join(cards)
 
 
 def _findings(contents: Contents) -> str:
     buttons = (
         f'<button class="finding"><b>{finding.kind.replace("_", " ").capitalize()}</b>'
-        f"<small>{escape(finding.message if contents.has_rows else finding.anonymous)} "
-        f"{escape(finding.advice)}</small></button>"
+        f"<small>{escape(_told(finding, has_rows=bool(contents.rows)))}</small></button>"
         for finding in contents.findings
     )
     return "".join(buttons) or "<p>None.</p>"
+
+
+def _told(finding: Finding, *, has_rows: bool) -> str:
+    if has_rows or finding.anonymous == finding.message:
+        return f"{finding.message} {finding.advice}"
+    return f"{finding.anonymous} fastsom.diagnose gives the details, and says what to do."
+
+
+def _not_ignored(som: Map) -> list[Column]:
+    return [column for column in (som.columns or {}).values() if column.role != "ignore"]
 
 
 def _used(som: Map) -> str:
@@ -145,7 +170,7 @@ def _used(som: Map) -> str:
         more = len(names) - _NAMED_COLUMNS
         return ", ".join(names[:_NAMED_COLUMNS]) + f" and {more:,} more" * (more > 0)
 
-    unused = [name for name, column in (som.columns or {}).items() if not column.features]
+    unused = [column.name for column in _not_ignored(som) if not column.features]
     return f"Made from {listed(som.column_labels)}." + f" Not used: {listed(unused)}." * bool(
         unused
     )

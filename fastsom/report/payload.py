@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsom import quality
 from fastsom.plot import colors
-from fastsom.report.contents import FEWEST_ROWS, Contents
+from fastsom.report.contents import Contents
+from fastsom.report.terms import terms_of
 from fastsom.runtime.arrays import Floats
 
 # A larger block keeps only the upper half of each float32, which is good to three digits.
@@ -31,36 +31,35 @@ def _planes(names: list[str], per_unit: Floats, *, may_round: bool = True) -> di
 
 
 def payload(contents: Contents) -> dict[str, Any]:
-    """Gather the page's data."""
-    som, stats, d = contents.som, contents.found.stats, contents.found.decomposition
-    features, others = list(map(som.feature_label, range(som.n_features))), contents.other_planes()
-    hits = np.where(stats.hits > 0, stats.hits, np.nan)
-    views = {"Rows per unit": hits, "Distance to neighbors (U-matrix)": quality.u_matrix(som)}
-
-    def term(part: Any) -> dict[str, Any]:
-        per_column = np.column_stack([som.per_column(part.per_unit_feature), part.per_unit])
-        return _planes([], per_column * (hits / hits)[:, None])
-
-    is_shown = stats.counts >= (0 if contents.has_rows else FEWEST_ROWS)
-    means = np.where(is_shown & (stats.counts > 0), stats.centroids, som.prototypes.codebook)
-    scores = (means - stats.mean) / np.where(stats.sds > 0, stats.sds, np.inf)
+    """Gather the page's data. A unit has the means of its cell, and its share of the sums."""
+    som, cells, tally = contents.som, contents.cells, contents.cells.tally
+    is_empty = tally.hits == 0
+    per_column, distances = terms_of(contents.found, cells)
+    views = {
+        "Rows per unit": np.where(is_empty, np.nan, tally.hits),
+        "Distance to neighbors (U-matrix)": distances,
+    }
+    terms = []
+    for term in per_column:
+        with_total = np.column_stack([term, term.sum(axis=1)])
+        terms.append(np.where(is_empty[:, None], np.nan, with_total))
+    has_gaps = not np.allclose(tally.weights, tally.hits[:, None])
     return {
-        "hits": stats.hits.tolist(),
+        "cells": cells.labels.tolist(),
+        "isEstimated": cells.hides_rows,
+        "sizes": tally.rows.tolist(),
+        "hits": tally.hits.tolist(),
         "labels": contents.segments.unit_labels.tolist(),
+        "countedWith": cells.segments.tolist(),
         "palette": colors.distinct(contents.segments.n_segments),
-        "findings": [finding.units for finding in contents.findings],
+        "findings": [cells.around(finding.units) for finding in contents.findings],
         "views": _planes(list(views), np.column_stack(list(views.values()))),
-        "values": _planes(
-            [*features, *others], np.column_stack([som.values, *others.values()]), may_round=False
-        ),
+        "values": _planes(tally.names, tally.means, may_round=False),
         "columns": som.column_labels,
-        "sources": som.sources.tolist(),
-        "terms": [term(part) for part in d.terms.values()],
-        "totalLimits": colors.limits(
-            np.column_stack([som.per_column(d.per_unit_feature), d.per_unit])
-            * (hits / hits)[:, None]
-        ).T.tolist(),
-        "scores": _packed(np.nan_to_num(scores)),
-        "counts": _packed(stats.counts) if stats.has_gaps else None,
-        "rows": contents.rows(),
+        "sources": tally.sources.tolist(),
+        "terms": [_planes([], term) for term in terms],
+        "totalLimits": colors.limits(np.sum(terms, axis=0)).T.tolist(),
+        "scores": _packed(tally.scores(tally.means)),
+        "counts": _packed(tally.weights) if has_gaps else None,
+        "rows": contents.rows,
     }

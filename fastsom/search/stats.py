@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from fastsom.kernels import voronoi
+from fastsom.kernels.tile import CHUNK
 from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, frozen, restored
+from fastsom.runtime.arrays import Floats, frozen, padded, restored
 from fastsom.search.prototypes import Prototypes
 
 
@@ -48,6 +49,16 @@ class VoronoiStats:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, hits=restored(state["hits"]), moments=restored(state["moments"]))
+
+    @classmethod
+    def of_means(
+        cls, prototypes: Prototypes, hits: Floats, counts: Floats, centroids: Floats
+    ) -> "VoronoiStats":
+        """Return the statistics of samples that all lie on their units' centroids."""
+        moments = np.zeros((len(hits), voronoi.N_MOMENTS, counts.shape[1]))
+        moments[:, voronoi.WEIGHT] = counts
+        moments[:, voronoi.ANCHOR] = np.nan_to_num(centroids)
+        return cls(hits.copy(), padded(moments, (1, 1, CHUNK)), prototypes, has_gaps=True)
 
     def _moment(self, which: int) -> Floats:
         return self.moments[:, which, : self.prototypes.codebook.shape[1]]

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,12 @@ def selected(page):
     return page.evaluate(f"[...{MODEL}('units').selected.indices]")
 
 
+def save(page):
+    with page.expect_download() as download:
+        page.click("#save")
+    return download.value.suggested_filename, pd.read_csv(download.value.path())
+
+
 def place_of(page, unit):
     return page.evaluate(
         f"""unit => {{
@@ -92,7 +99,8 @@ def place_of(page, unit):
 
 
 def test_the_map_shows_the_numbers_of_the_api(visit, segments):
-    page, som = visit(segments, FRAME.assign(visits=FRAME["age"] * 2), rows=True), segments.map
+    frame, som = FRAME.assign(visits=FRAME["age"] * 2), segments.map
+    page = visit(segments, frame, rows=True, describe=["visits"])
     d, hits = fastsom.decompose(som, FRAME), som.voronoi(FRAME).hits
     assert page.inner_text("#verdict").startswith("This map is")
     assert_array_equal(shown(page), segments.unit_labels)
@@ -102,7 +110,7 @@ def test_the_map_shows_the_numbers_of_the_api(visit, segments):
         ("1", "", fastsom.quality.u_matrix(som)),
         ("total", "", d.per_unit),
         ("term1", "reven", d.neighborhood_bias.per_unit_feature[:, revenue]),
-        ("value", "revenue", som.patterns()["revenue"]),
+        ("value", "revenue", fastsom.unit_means(som, FRAME, FRAME["revenue"])),
         ("value", "visits", fastsom.unit_means(som, FRAME, FRAME["age"] * 2)),
     ]:
         page.fill("#feature", typed)
@@ -129,12 +137,17 @@ def test_units_can_be_clicked_lassoed_and_hovered_and_names_stay_text(visit, seg
     x, y = place_of(page, 40)
     page.mouse.click(x, y)
     page.wait_for_function(f"{MODEL}('units').selected.indices.length")
-    assert selected(page) == [40]
+    cell = selected(page)
+    assert 40 in cell
+    assert np.count_nonzero(segments.map.voronoi(FRAME).hits[cell] >= 5) == 1
     assert page.locator(".segment.lit").count() == 1
     page.mouse.move(x + 1, y)
     tooltip = page.locator(".bk-tooltip-content").first
     assert HOSTILE[:30] in tooltip.inner_text()
-    assert f"{segments.map.patterns()['age'][40]:.4g}" in tooltip.inner_text()
+    assert (
+        f"{FRAME['age'][np.isin(segments.map.bmus(FRAME), cell)].mean():.4g}"
+        in tooltip.inner_text()
+    )
     page.mouse.move(x - 45, y - 40)
     page.mouse.down()
     for corner in [(45, -40), (45, 40), (-45, 40), (-45, -35)]:
@@ -149,11 +162,64 @@ def test_units_can_be_clicked_lassoed_and_hovered_and_names_stay_text(visit, seg
 def test_a_row_can_be_found_and_saved_as_text(visit, segments):
     page = visit(segments, FRAME, rows=True)
     page.fill("#search", "=1+")
-    with page.expect_download() as download:
-        page.click("#save")
-    saved = pd.read_csv(download.value.path())
+    saved = save(page)[1]
     assert saved["customer_id"].tolist() == ["'=1+1"]
     assert saved["unit"].tolist() == [segments.map.bmus(FRAME)[0]]
+
+
+def test_a_click_on_a_unit_of_one_row_selects_its_whole_cell(visit, segments):
+    page, winners = visit(segments, FRAME), segments.map.bmus(FRAME)
+    page.mouse.click(*place_of(page, int(np.flatnonzero(np.bincount(winners) == 1)[0])))
+    page.wait_for_function(f"{MODEL}('units').selected.indices.length > 1")
+    count = np.isin(winners, selected(page)).sum()
+    assert count >= 5
+    assert f"Selected: {count} rows" in page.inner_text("#selected")
+    assert "rows=True" in page.inner_text("#privacy")
+
+
+def test_text_in_the_search_box_never_overrides_the_selection(visit, segments):
+    page, labels = visit(segments, FRAME, rows=True), segments.predict(FRAME)
+    stranger = FRAME["customer_id"][labels == 0].iloc[-1]
+    for _ in range(2):
+        page.fill("#search", stranger)
+        page.click(".segment >> nth=3")
+        assert set(save(page)[1]["customer_id"]) == set(FRAME["customer_id"][labels == 3])
+    page.fill("#search", stranger)
+    assert page.inner_text("#listed").startswith("0 of 0 shown. Outside the selection, 1 more")
+    page.click("#clear")
+    page.click("#table td >> nth=1")
+    assert save(page)[1]["customer_id"].tolist() == [stranger]
+
+
+def test_an_exact_match_comes_first_and_a_row_without_a_unit_is_found(visit, segments):
+    frame = FRAME.assign(customer_id=np.arange(len(FRAME))[::-1]).astype({"newsletter": object})
+    frame.loc[7, segments.map.column_labels] = None
+    page = visit(segments, frame, rows=True)
+    page.fill("#search", "12")
+    assert save(page)[1]["row"][:2].tolist() == [len(FRAME) - 13, 12]
+    page.fill("#search", str(len(FRAME) - 8))
+    assert save(page)[1].loc[0, ["row", "unit", "segment"]].tolist() == [7, -1, -1]
+
+
+def test_a_hundred_thousand_rows_are_all_saved(visit):
+    frame = pd.DataFrame(clusters(100_000, 3), columns=list("abc"))
+    found = fastsom.segment(frame, 2)
+    page = visit(found, frame.assign(id=frame.index + 10**6), rows=True)
+    page.click(".segment")
+    name, saved = save(page)
+    assert name == "rows.csv"
+    assert_array_equal(np.sort(saved["id"]), np.flatnonzero(found.predict(frame) == 0) + 10**6)
+
+
+def test_beyond_the_limit_the_list_and_the_file_say_so(visit, segments, monkeypatch):
+    monkeypatch.setattr(sys.modules["fastsom.report.rows"], "MAX_ROWS", 1000)
+    page = visit(segments, FRAME, rows=True)
+    page.click(".segment")
+    name, saved = save(page)
+    count = np.count_nonzero(segments.predict(FRAME) == 0)
+    note = f"Partial: the page holds only {len(saved)} of the {count:,} selected rows."
+    assert note in page.inner_text("#listed")
+    assert (name, set(saved["partial"])) == ("rows-partial.csv", {note})
 
 
 def test_a_finding_lights_its_units(visit):

@@ -65,7 +65,7 @@ def find_codes(found: Assessment) -> list[Finding]:
     is_varied = (
         np.isfinite(stored).all(axis=0) & (stored[1] <= stored[2]) & (som.prototypes.weights > 0)
     )
-    stored[:, ~is_varied] = 0
+    stored[:, ~is_varied] = np.nan
     least, low, high, most = som.columns.restored(stored) if som.columns else stored
     codes: dict[str, dict[int, tuple[int, float]]] = defaultdict(dict)
     for end, (code, gap, rest) in enumerate(
@@ -109,4 +109,5 @@ def _finding(found: Assessment, text: str, places: dict[int, tuple[int, float]])
         message,
         advice,
         tuple(rows.tolist()),
+        anonymous=f"A value in {where} looks like a code for no data.",
     )

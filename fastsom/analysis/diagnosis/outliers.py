@@ -139,7 +139,7 @@ def _confirm(
         return None
     worst = squares.argmax()
     others = f", with {count - 1} more" if count > 1 else ""
-    name = table.origin.row_name(int(rows[worst]))
+    name = table.origin.row_names(rows[[worst]])[0]
     pair = np.tile(som.prototypes.codebook[unit], (2, 1))
     pair[:, feature] = values[worst], middle
     value, middle = (som.columns.restored(pair) if som.columns else pair)[:, feature]
@@ -148,7 +148,7 @@ def _confirm(
         f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "
         f"{middle:.6g}. That dominates {place}."
     )
-    anonymous = f"{count} row{'s lie' if count > 1 else ' lies'} far out in {column}, at {place}."
+    anonymous = f"One row or a few lie far out in {column}."
     advice = "Correct such rows, or leave them out with a sample_weight of 0, and train again."
     severity, far = amount / (amount + usual * n), tuple(np.sort(rows[is_far]).tolist())
     return Finding("outlier", (unit,), (feature,), severity, message, advice, far, anonymous)

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import units
+from fastsom.analysis.described import annotations, described, with_described, without_other_columns
 from fastsom.analysis.segments import profiles
 from fastsom.analysis.segments.partition import Evidence, partition
 from fastsom.analysis.segments.points import Points, Space
+from fastsom.analysis.tally import tally
 from fastsom.data import checks
 from fastsom.data.cells import classes
 from fastsom.data.intake import as_source
@@ -79,17 +81,28 @@ class Segments:
         return results.assigned(self.map, X, n_jobs, groups=self.unit_labels)
 
     def profile(
-        self, X: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+        self,
+        X: Any,
+        *,
+        describe: Any = None,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
     ) -> "pd.DataFrame":
         """Return a pandas frame with a row for each segment.
 
         It has the segment's ``size`` and ``share``, and the columns that it is ``set apart by``,
-        with its typical values against the whole's. Then come the typical value of each number and
-        the share of each level. A typical value is a mean, taken on the scale on which the map sees
-        the column. The whole's are in ``attrs["whole"]``.
+        with its means against the whole's. Then come the mean of each number and the share of each
+        level. The whole's are in ``attrs["whole"]``. `describe` adds columns, as for `report`.
         """
-        stats = self.map.stats(X, sample_weight, n_jobs)
-        return profiles.Profiles(self.map, stats, self.unit_labels).to_frame()
+        som, threads = self.map, thread_count(n_jobs)
+        source = as_source(X, sample_weight, axes=som.feature_axes)
+        asked = described(describe, annotations(X, source), source, som.column_labels)
+        source = without_other_columns(som, source)
+        winners = np.asarray(som.searcher(threads).winners(som.table(source))) if asked else None
+        means = with_described(
+            tally(som, source, threads, winners), asked, source, winners, threads
+        )
+        return profiles.Profiles(means, self.unit_labels).to_frame(som.feature_names)
 
     def counts(
         self, X: Any, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None

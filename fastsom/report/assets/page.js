@@ -35,7 +35,8 @@ function chosenPlane() {
     const i = Math.max(feature, 0);
     return [data.values.names[i], values(i), data.values.limits[i]];
   }
-  const column = data.sources[feature] ?? data.columns.length;
+  // A column that was only described has no distortion.
+  const column = Math.min(data.sources[feature] ?? Infinity, data.columns.length);
   const caption = `${title} in ${data.columns[column] ?? "all columns"}`;
   if (view !== "total") return [caption, terms[view.at(-1)](column), data.terms[view.at(-1)].limits[column]];
   const [a, b, c] = terms.map((term) => term(column));
@@ -45,14 +46,15 @@ function chosenPlane() {
 function recolor() {
   const [caption, plane, [low, high]] = chosenPlane(), isSegments = plane === data.labels;
   const isUnknown = byId("feature").value.trim() && typedFeature() < 0;
-  byId("caption").textContent = isUnknown ? `No such column. Showing: ${caption}` : caption;
+  const isEstimated = data.isEstimated && ["1", "total", "term1", "term2"].includes(byId("view").value);
+  byId("caption").textContent = `${isUnknown ? "No such column. Showing: " : ""}${caption}${isEstimated ? ", estimated from the cells" : ""}`;
   mapper.setv({ palette: isSegments ? data.palette : ramp, low, high: high > low ? high : low + 1 });
   bar.visible = !isSegments;
   source.data = { ...source.data, value: Float64Array.from(plane) };
 }
 
 function show(feature, view) {
-  byId("feature").value = data.values.names[feature];
+  byId("feature").value = data.values.names[feature] ?? "";
   byId("view").value = view;
   recolor();
 }
@@ -92,25 +94,44 @@ function drawDistortion(units) {
   })));
 }
 
-const segmentUnits = data.palette.map((_, segment) => everyUnit.filter((unit) => data.labels[unit] === segment));
+function unitsOf(segment) {
+  const host = data.countedWith[data.labels.indexOf(segment)];
+  return everyUnit.filter((unit) => data.countedWith[unit] === host);
+}
+
+function inWholeCells(units) {
+  const cells = new Set([...units].map((unit) => data.cells[unit]));
+  return everyUnit.filter((unit) => cells.has(data.cells[unit]));
+}
+
+const segmentUnits = data.palette.map((_, segment) => unitsOf(segment));
 const choices = [...document.querySelectorAll(".segment, .finding")], choiceUnits = [...segmentUnits, ...data.findings];
-const listRows = data.rows ? rowList(data.rows, data.labels, select) : () => {};
+const list = data.rows && rowList(data.rows, data.labels, select);
 
 function describeSelection() {
-  const picked = [...source.selected.indices], units = picked.length ? picked : everyUnit, lit = new Set(picked);
-  const rows = Math.round(sum(units, (unit) => data.hits[unit])).toLocaleString("en");
-  byId("selected").textContent = `${picked.length ? "Selected:" : "All"} ${rows} rows in ${units.length} unit${units.length > 1 ? "s" : ""}`;
+  const picked = inWholeCells(source.selected.indices);
+  if (picked.length > new Set(source.selected.indices).size) return select(picked);
+  const units = picked.length ? picked : everyUnit, lit = new Set(picked);
+  const [rows, weight] = [data.sizes, data.hits].map((amounts) => counted(sum(units, (unit) => amounts[unit])));
+  const weighing = rows === weight ? "" : `, weighing ${weight},`;
+  byId("selected").textContent = `${picked.length ? "Selected:" : "All"} ${rows} rows${weighing} in ${units.length} unit${units.length > 1 ? "s" : ""}`;
   byId("clear").hidden = !picked.length;
   choices.forEach((button, i) => button.classList.toggle("lit", choiceUnits[i].some((unit) => lit.has(unit))));
   if (picked.length) drawProfile(units);
   else byId("profile").replaceChildren(element("p", { className: "hint" }, "Select a segment, a finding or some units to see what sets them apart."));
   drawDistortion(units);
-  listRows(picked);
+  list?.show(picked);
 }
 
-choices.forEach((button, i) => { button.onclick = () => select([...choiceUnits[i]]); });
+choices.forEach((button, i) => {
+  button.onclick = () => {
+    select([...choiceUnits[i]]);
+    describeSelection();  // Bokeh is silent if these units were selected before
+  };
+});
 byId("features").append(...data.values.names.map((value) => element("option", { value })));
 byId("clear").onclick = () => select([]);
+byId("estimated").hidden = !data.isEstimated;
 byId("view").onchange = recolor;
 byId("feature").oninput = () => {
   if (!/^t/.test(byId("view").value)) byId("view").value = byId("feature").value ? "value" : "segments";

@@ -77,12 +77,23 @@ def test_a_profile_speaks_in_the_users_terms():
     assert_array_equal(profile["size"], by_segment.size())
     assert_allclose(profile["satisfaction"], by_segment["satisfaction"].mean())
     assert_allclose(profile["newsletter=True"], by_segment["newsletter"].mean())
-    assert_allclose(profile["revenue"], by_segment["revenue"].median(), rtol=0.2)
+    assert_allclose(profile["revenue"], by_segment["revenue"].mean())
     assert profile["set apart by"][0].startswith("plan=basic: 100% against 46%")
     crossed = pd.crosstab(CUSTOMERS["region"], found.predict(CUSTOMERS))
     assert_array_equal(found.counts(CUSTOMERS, "region"), crossed)
     assert [each.n_segments for each in found.evidence] == [2, 3, 4, 5, 6]
     assert [each.z > 2.3 for each in found.evidence] == [True] * 3 + [False] * 2
+
+
+def test_a_profile_describes_other_columns_on_request():
+    found = segment(CUSTOMERS[["age", "orders", "revenue", "region"]])
+    by_segment = CUSTOMERS.groupby(found.predict(CUSTOMERS))
+    assert "satisfaction" not in found.profile(CUSTOMERS)
+    names = ["satisfaction", "plan"]
+    for describe in (names, CUSTOMERS[names][::-1]):
+        profile = found.profile(CUSTOMERS, describe=describe)
+        assert_allclose(profile["satisfaction"], by_segment["satisfaction"].mean())
+        assert_allclose(profile["plan=pro"], by_segment["plan"].agg(lambda p: (p == "pro").mean()))
 
 
 def test_segments_are_saved_and_an_empty_row_has_none(tmp_path):

@@ -1,0 +1,178 @@
+"""Each unit's mean of every column, in the user's own units: the figures that pandas would give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from fastsom.data.checks import varies_beyond_rounding
+from fastsom.data.columns import Column, Columns
+from fastsom.data.table import Table, added, require_observed
+from fastsom.model import Map
+from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.lazy import lazy
+from fastsom.search.prototypes import Prototypes
+from fastsom.search.searcher import Searcher
+from fastsom.search.stats import VoronoiStats
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Means per unit. A number is one *variable*, and so is the share of each level."""
+
+    columns: tuple[Column, ...]
+    rows: Floats  #: per unit, how many rows count
+    hits: Floats  #: and what they weigh
+    observed: Floats  #: per unit and variable, how many of them have a value
+    weights: Floats  #: and what those weigh
+    means: Floats  #: per unit and variable; NaN where nothing is observed
+    sds: Floats  #: per variable, over all rows
+    holders: Floats  #: per variable that is a level, how many rows have it
+
+    @classmethod
+    def of(cls, columns: Sequence[Column], weighed: VoronoiStats, counted: VoronoiStats) -> "Tally":
+        """Take the statistics of the same rows with their weights, and with weights of 1."""
+        sds = weighed.sds
+        return cls(
+            columns=tuple(columns),
+            rows=counted.hits,
+            hits=weighed.hits,
+            observed=counted.counts,
+            weights=weighed.counts,
+            means=weighed.centroids,
+            sds=np.where(varies_beyond_rounding(sds, weighed.mean, float), sds, 0),
+            holders=np.nansum(counted.centroids * counted.counts, axis=0).round(),
+        )
+
+    @lazy
+    def names(self) -> list[str]:
+        """The name of each variable."""
+        return [name for column in self.columns for name in column.features]
+
+    @lazy
+    def sources(self) -> Indices:
+        """For each variable, the number of its column."""
+        widths = [len(column.features) for column in self.columns]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @lazy
+    def is_level(self) -> Array:
+        """For each variable, whether it is a level of a category."""
+        return np.array([column.role == "category" for column in self.columns])[self.sources]
+
+    @lazy
+    def whole(self) -> Floats:
+        """The mean of each variable over all rows."""
+        return np.asarray(self.means_by(np.zeros(len(self.hits), np.intp))[0])
+
+    def means_by(self, groups: Indices) -> Floats:
+        """Return the means of groups of units."""
+        totals = summed(self.weights, groups)
+        sums = summed(np.nan_to_num(self.means) * self.weights, groups)
+        means = sums / np.where(totals > 0, totals, np.nan)
+        return np.where(self.is_level, np.clip(means, 0, 1), means)
+
+    def scores(self, means: Floats) -> Floats:
+        """Return how many standard deviations some means lie from the whole's; 0 if unknown."""
+        return np.nan_to_num((means - self.whole) / np.where(self.sds > 0, self.sds, np.inf))
+
+    def spelled(self, variable: int, value: float) -> str:
+        """Write a value: as a share for a level, as a day for a date, and else to four digits."""
+        column = self.columns[self.sources[variable]]
+        if np.isnan(value):
+            return "unknown"
+        if column.is_date:
+            return str(np.datetime64(round(value), "D"))
+        if column.levels:
+            return f"{value:.0%}"
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+    def beside(self, others: Sequence["Tally"]) -> "Tally":
+        """Add more columns of the same rows."""
+        parts = [self, *others]
+        return replace(
+            self,
+            columns=tuple(column for part in parts for column in part.columns),
+            observed=np.hstack([part.observed for part in parts]),
+            weights=np.hstack([part.weights for part in parts]),
+            means=np.hstack([part.means for part in parts]),
+            sds=np.hstack([part.sds for part in parts]),
+            holders=np.hstack([part.holders for part in parts]),
+        )
+
+    def without_levels_below(self, fewest: int) -> "Tally":
+        """Leave out the levels that fewer rows have, names and all."""
+        is_kept = ~self.is_level | (self.holders >= fewest)
+        starts = np.searchsorted(self.sources, np.arange(len(self.columns)))
+        columns = [
+            replace(column, levels=tuple(_where(column.levels, is_kept[start:])))
+            for column, start in zip(self.columns, starts, strict=True)
+        ]
+        return replace(
+            self,
+            columns=tuple(columns),
+            observed=self.observed[:, is_kept],
+            weights=self.weights[:, is_kept],
+            means=self.means[:, is_kept],
+            sds=self.sds[is_kept],
+            holders=self.holders[is_kept],
+        )
+
+
+def _where(levels: Sequence[str], is_kept: Array) -> list[str]:
+    return [level for level, keep in zip(levels, is_kept, strict=False) if keep]
+
+
+def summed(per_unit: Floats, groups: Indices) -> Floats:
+    """Add up the units of each group."""
+    sums = np.zeros((groups.max() + 1, *per_unit.shape[1:]))
+    np.add.at(sums, groups, per_unit)
+    return sums
+
+
+def tally(som: Map, source: Table, threads: int, winners: Indices | None = None) -> Tally:
+    """Average a map's columns over each unit's rows. Known `winners` save a search."""
+    if som.columns:
+        used = som.columns.values()
+        untransformed = Columns(replace(column, knee=0.0, fences=None) for column in used)
+        columns = [
+            replace(column, name=label)
+            for column, label in zip(untransformed.used, som.column_labels, strict=True)
+        ]
+    else:
+        untransformed = None
+        columns = [Column(label, "number", "") for label in som.column_labels]
+    som.matched(source)  # a piece is not checked for columns that are wholly empty
+    task = partial(_of_piece, som, untransformed, winners)
+    weighed, counted = (source if winners is None else source.numbered()).fold(task, threads, added)
+    require_observed(weighed.hits.sum())
+    return Tally.of(columns, weighed, counted)
+
+
+def _of_piece(
+    som: Map, untransformed: Columns | None, winners: Indices | None, piece: Table, threads: int
+) -> list[VoronoiStats]:
+    piece = replace(piece, is_mapped=False)
+    if winners is None:
+        rows = som.prototypes.metric.rows(som.matched(piece, is_part=True))
+        own = som.searcher(threads).winners(rows)
+    else:
+        own = winners[piece.first_row :][: piece.n_rows]
+    if untransformed:
+        values = untransformed.encode(piece, is_part=True).checked()
+    else:
+        values = som.matched(piece, is_part=True)
+    return weighed_and_counted(values, own, som.grid.n_units, threads)
+
+
+def weighed_and_counted(
+    values: Table, winners: Indices, n_units: int, threads: int
+) -> list[VoronoiStats]:
+    """Return the statistics of rows in memory with their weights, and with weights of 1."""
+    searcher = Searcher(Prototypes.blank(n_units, values.n_features), threads)
+    weighed = searcher.assigned(values, winners, True)
+    if values.weights is None:
+        return [weighed, weighed]
+    ones = replace(values, weights=np.asarray(values.weights) > 0)
+    return [weighed, searcher.assigned(ones, winners, True)]

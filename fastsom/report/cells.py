@@ -1,0 +1,158 @@
+"""Pool the units into *cells* of at least five rows, which are all that a page without rows holds.
+
+Three rules keep a smaller cell from following by subtraction. A cell lies within one segment. A
+column with gaps joins whole cells further, until each has five values of it. And every figure for a
+segment or for all rows is added up from those cells, never from the rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.analysis.tally import Tally, summed
+from fastsom.model import Map
+from fastsom.quality import walks
+from fastsom.runtime.arrays import Floats, Indices
+
+#: The usual threshold of statistical offices for a table's cells.
+FEWEST_ROWS = 5
+# Exact standard deviations, less the cells' variances, would give the spread within a shared cell.
+_SD_DIGITS = 3
+
+
+class _Pooling(NamedTuple):
+    """Each unit's cell, and the portion of that cell's sums that it shows."""
+
+    cells: Indices
+    portions: Floats
+
+    def spread(self, per_unit: Floats) -> Floats:
+        return np.asarray(summed(per_unit, self.cells)[self.cells] * self.portions[:, None])
+
+
+class Cells:
+    """The cells of a map, for some rows. With `fewest` at 0, each unit is a cell of its own.
+
+    Attributes
+    ----------
+    segments : ndarray of shape (n_units,)
+        The segment with which each unit is counted: its own, unless that has too few rows.
+    labels : ndarray of shape (n_units,)
+        Each unit's cell.
+    tally : Tally
+        Each unit has the means of its cell, and an even share of its rows.
+    hides_rows : bool
+        Whether any unit has some rows, or some values of one of the map's columns, but too few.
+    """
+
+    def __init__(
+        self, som: Map, segments: Indices, tally: Tally, fewest: int, threads: int
+    ) -> None:
+        if tally.rows.sum() < fewest:
+            raise ValueError(
+                f"X has only {tally.rows.sum():.0f} rows that count, and a report would give them "
+                f"away; it needs at least {fewest}, or rows=True"
+            )
+        self._fewest = fewest
+        edges = som.grid.edges[np.argsort(walks.edge_lengths(som, threads), kind="stable")]
+        self.segments = _hosts(segments, tally.rows, edges, fewest)
+        self._links = _links(edges, self.segments)
+        self.labels = _joined(np.arange(len(segments)), tally.rows, self._links, fewest)
+        self._even = _Pooling(self.labels, 1 / np.bincount(self.labels)[self.labels])
+
+        # All levels of a category are observed in the same rows.
+        firsts = np.searchsorted(tally.sources, np.arange(len(tally.columns)))
+        observed = tally.observed[:, firsts]
+        in_cells = summed(observed, self.labels)
+        has_few = ((in_cells > 0) & (in_cells < fewest)).any(axis=0)
+        self._with_gaps = {
+            column: self._for_column(observed[:, column], tally.rows)
+            for column in np.flatnonzero(has_few).tolist()
+        }
+        trained = observed[:, : len(som.column_labels)]
+        self.hides_rows = bool(((trained > 0) & (trained < fewest)).any())
+        self.tally = self._pooled(tally).without_levels_below(fewest) if fewest else tally
+
+    def around(self, units: Sequence[int]) -> list[int]:
+        """Return all units that share a cell with some units."""
+        return np.flatnonzero(np.isin(self.labels, self.labels[list(units)])).tolist()
+
+    def evenly(self, per_unit: Floats) -> Floats:
+        """Give each unit an even share of its cell's sum."""
+        return self._even.spread(per_unit[:, None])[:, 0]
+
+    def spread(self, per_unit: Floats, sources: Indices) -> Floats:
+        """Give each unit its portion of its cell's sums. `sources` says which column each is of."""
+        spread = self._even.spread(per_unit)
+        for column, pooling in self._with_gaps.items():
+            own = slice(*np.searchsorted(sources, [column, column + 1]))
+            spread[:, own] = pooling.spread(per_unit[:, own])
+        return spread
+
+    def averaged(self, weights: Floats, means: Floats, sources: Indices) -> tuple[Floats, Floats]:
+        """Give each unit its portion of its cell's weights, and that cell's means."""
+        sums = self.spread(np.nan_to_num(means) * weights, sources)
+        weights = self.spread(weights, sources)
+        return weights, sums / np.where(weights > 0, weights, np.nan)
+
+    def _for_column(self, observed: Floats, rows: Floats) -> _Pooling:
+        """Join cells until each has enough values. A segment that has too few shows none."""
+        cells = _joined(self.labels, observed, self._links, self._fewest)
+        has_enough = np.bincount(cells, observed)[cells] >= self._fewest
+        has_any = np.bincount(self.labels, observed)[self.labels] > 0
+        sizes = self.evenly(rows) * (has_enough & has_any)
+        totals = np.bincount(cells, sizes)[cells]
+        return _Pooling(cells, sizes / np.where(totals > 0, totals, 1))
+
+    def _pooled(self, tally: Tally) -> Tally:
+        weights, means = self.averaged(tally.weights, tally.means, tally.sources)
+        return replace(
+            tally,
+            rows=self.evenly(tally.rows),
+            hits=self.evenly(tally.hits),
+            observed=self.spread(tally.observed, tally.sources),
+            weights=weights,
+            means=means,
+            sds=rounded(tally.sds, _SD_DIGITS),
+        )
+
+
+def _joined(cells: Indices, counts: Floats, links: Indices, fewest: int) -> Indices:
+    """Join each cell of too few to another by its first link, until none is left that has one."""
+    from scipy.sparse import coo_array, csgraph
+
+    while True:
+        is_small = np.bincount(cells, counts) < fewest
+        pairs = cells[links]
+        pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+        ends, firsts = np.unique(pairs, return_index=True)
+        chosen = pairs[firsts[is_small[ends]] // 2]
+        if not len(chosen):
+            return cells
+        graph = coo_array((np.ones(len(chosen)), tuple(chosen.T)), shape=(len(is_small),) * 2)
+        merged: Indices = csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
+        cells = merged[cells]
+
+
+def _links(edges: Indices, segments: Indices) -> Indices:
+    """List the edges within segments, and then links that tie each segment's patches together."""
+    order = np.argsort(segments, kind="stable")
+    links = np.vstack([edges, np.column_stack([order[:-1], order[1:]])])
+    return np.asarray(links[segments[links[:, 0]] == segments[links[:, 1]]])
+
+
+def _hosts(segments: Indices, rows: Floats, edges: Indices, fewest: int) -> Indices:
+    """Join segments of too few rows to others. Each group goes by the number of its largest."""
+    groups = _joined(segments, rows, _links(edges, np.zeros_like(segments)), fewest)
+    sizes = np.bincount(segments, rows)[segments]
+    largest_first = np.argsort(-sizes, kind="stable")
+    firsts = np.unique(groups[largest_first], return_index=True)[1]
+    return np.asarray(segments[largest_first[firsts]][groups])
+
+
+def rounded(amounts: Floats, digits: int) -> Floats:
+    """Round amounts that are not negative to some significant digits."""
+    last_digit = 10 ** (np.floor(np.log10(np.where(amounts > 0, amounts, 1))) + 1 - digits)
+    return np.asarray(np.round(amounts / last_digit) * last_digit)

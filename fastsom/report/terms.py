@@ -1,0 +1,85 @@
+"""The figures of a page that depend on the prototypes: the terms of Eq. 6, and the U-matrix.
+
+The prototypes are a linear function of the units' means (Eq. 3). So the neighborhood bias and
+variance of the cells are equations in those means, from which a row that is alone in its unit can
+be solved, even if they are rounded to one digit.
+
+Where cells hide rows, these figures are therefore those of a *stand-in*: the map that Eq. 3 makes
+of the cells' means. Of the true map only each segment's totals remain, and the cells are scaled to
+add up to them. The data variance depends on no prototype, and is exact.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom import quality
+from fastsom.analysis.tally import summed
+from fastsom.decomposition import Term, decompose
+from fastsom.model import Map
+from fastsom.quality.assessment import Assessment
+from fastsom.report.cells import Cells, rounded
+from fastsom.runtime.arrays import Floats
+from fastsom.search.stats import VoronoiStats
+from fastsom.training.step import batch_step
+
+# One row among a segment's many units does not show in so few digits.
+_SEGMENT_DIGITS = 2
+# This much of a total is spread by the rows, in case the stand-in has none, as at radius 0.
+_EVEN_SHARE = 1e-6
+
+
+class Terms(NamedTuple):
+    """The three terms per unit and column, and the U-matrix per unit."""
+
+    per_column: list[Floats]
+    u_matrix: Floats
+
+
+def terms_of(found: Assessment, cells: Cells) -> Terms:
+    """Give each unit its share of its cell's figures."""
+    som, true = found.som, found.decomposition
+
+    def pooled(term: Term) -> Floats:
+        return cells.spread(
+            som.per_column(term.per_unit_feature), np.arange(len(som.column_labels))
+        )
+
+    if not cells.hides_rows:
+        return Terms(list(map(pooled, true.terms.values())), cells.evenly(quality.u_matrix(som)))
+
+    stand_in, stats = _stand_in(found, cells)
+    estimate = decompose(stand_in, stats, n_jobs=found.threads)
+    weights = som.per_column(stats.counts)
+
+    def estimated(name: str) -> Floats:
+        totals = rounded(summed(pooled(true.terms[name]), cells.segments), _SEGMENT_DIGITS)
+        even = _scaled(weights, _EVEN_SHARE * totals, cells)
+        return _scaled(pooled(estimate.terms[name]) + even, totals, cells)
+
+    per_column = [
+        pooled(true.data_variance),
+        estimated("neighborhood_bias"),
+        estimated("neighborhood_variance"),
+    ]
+    return Terms(per_column, cells.evenly(quality.u_matrix(stand_in)))
+
+
+def _stand_in(found: Assessment, cells: Cells) -> tuple[Map, VoronoiStats]:
+    """Return the map of the cells' means, and those means as its statistics."""
+    som = found.som
+    counts, means = cells.averaged(found.stats.counts, found.stats.centroids, som.sources)
+    stats = VoronoiStats.of_means(som.prototypes, cells.tally.hits, counts, means)
+    # Where no row reaches, a batch step keeps the prototype that it finds.
+    blank = som.moved(
+        np.tile(np.nan_to_num(stats.mean), (len(means), 1)), som.radius, grid=som.grid
+    )
+    stand_in = batch_step(blank, replace(stats, prototypes=blank.prototypes), n_jobs=found.threads)
+    return stand_in, replace(stats, prototypes=stand_in.prototypes)
+
+
+def _scaled(per_unit: Floats, totals: Floats, cells: Cells) -> Floats:
+    """Scale amounts so that they add up to each segment's totals."""
+    sums = summed(per_unit, cells.segments)
+    return np.asarray(per_unit * (totals / np.where(sums > 0, sums, np.inf))[cells.segments])
