@@ -17,16 +17,15 @@ from fastsom.analysis.selection import History, Sweep, radius_sweep
 from fastsom.analysis.tuning.result import Tuning
 from fastsom.analysis.tuning.tune import tune
 from fastsom.analysis.units import impute, label_counts, unit_means
-from fastsom.cli.warmup import warmup
 from fastsom.data.columns import Columns
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.geometry.grid import Grid
 from fastsom.model import Map, sompak
+from fastsom.precompile import warmup
 from fastsom.report.page import report
 from fastsom.search.stats import VoronoiStats
-from fastsom.training.batch import train
+from fastsom.training.batch import batch_step, train
 from fastsom.training.online import train_online
-from fastsom.training.step import batch_step
 
 if TYPE_CHECKING:
     from fastsom.estimators import SOM as SOM

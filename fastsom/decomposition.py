@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.labels import is_numbered
+from fastsom.data.source import Data
 from fastsom.geometry.neighborhoods import check_neighborhood
 from fastsom.geometry.smoothing import neighborhood_spread, stencils
 from fastsom.kernels.terms import distortion_terms
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, encoding_of, map_of, prototypes_of, stats_for
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, frozen
 from fastsom.runtime.extras import require
@@ -148,9 +149,9 @@ class Decomposition(Distortion):
             frame = pandas.DataFrame({"hits": self.hits, **columns})
         else:
             som = self.som
-            names = None if is_numbered(som.feature_names) else som.column_labels
+            names = None if is_numbered(som.feature_names) else encoding_of(som).column_labels
             frame = pandas.DataFrame(
-                {k: som.per_column(v) for k, v in columns.items()}, index=names
+                {k: encoding_of(som).per_column(v) for k, v in columns.items()}, index=names
             )
         return frame.rename_axis(by)  # type: ignore[no-any-return]
 
@@ -173,15 +174,17 @@ class Decomposition(Distortion):
         for label, part, share in [*rows, ("E_d   distortion", self, sum(self.shares))]:
             line = f"{label:28}{part.total:12.6g}{share:8.1%}"
             if part.total:
-                feature = self.som.column_labels[self.som.per_column(part.per_feature).argmax()]
+                feature = encoding_of(self.som).column_labels[
+                    encoding_of(self.som).per_column(part.per_feature).argmax()
+                ]
                 line += f"{self._worst_unit(part):12}  {feature}"
             lines.append(line)
         return "\n".join(lines)
 
 
 def decompose(
-    som: Map,
-    X: ArrayLike | VoronoiStats,
+    som: MapLike,
+    X: Data | VoronoiStats,
     *,
     radius: float | None = None,
     neighborhood: str | None = None,
@@ -222,16 +225,18 @@ def decompose(
     E_nv  neighborhood variance          108   64.3%           0  feature 0
     E_d   distortion                     168  100.0%           0  feature 0
     """
-    prototypes, threads = Map.check(som).prototypes, pool.thread_count(n_jobs)
+    som = map_of(som)
+    prototypes, threads = prototypes_of(som), pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
     if prototypes.holes is not None:
         unit, feature = np.argwhere(prototypes.holes)[0]
+        name = encoding_of(som).feature_label(feature)
         raise ValueError(
-            f"unit {unit} has no value for {som.feature_label(feature)}, so the distortion is "
+            f"unit {unit} has no value for {name}, so the distortion is "
             "undefined; train the map further, with init=som, to fill it in"
         )
-    stats = som.stats(X, sample_weight, threads)
+    stats = stats_for(som, X, sample_weight, threads)
 
     spread = neighborhood_spread(
         prototypes.codebook, stencils(som.grid, neighborhood, radius), threads

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
 from fastsom.data.intake import as_table
+from fastsom.model.map import prototypes_of
 from fastsom.search import dense
 from tests.cases import clusters
 from tests.search.cases import METHODS, forced
@@ -28,7 +29,7 @@ def test_search(benchmark, job, method):
 
 def test_accumulation(benchmark, job):
     som, table, winners, stats = job
-    summed = benchmark(dense.assigned, som.prototypes, table, winners, False, 1)
+    summed = benchmark(dense.assigned, prototypes_of(som), table, winners, False, 1)
     assert_array_equal(summed.scatter, stats.scatter)
 
 

@@ -9,7 +9,7 @@ import fastsom
 from asv_bench.benchmarks.workloads import FASHION, WORKLOADS, clusters
 from asv_bench.race import baselines
 from asv_bench.race.timing import best_times, print_table
-from fastsom.training.pool import rows_needed
+from fastsom.training.epochs import rows_needed
 
 EPOCHS = 20
 

@@ -1,7 +1,6 @@
 """Columns that a map was not trained on, and that the user asks to see."""
 
 from collections.abc import Collection
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -12,41 +11,30 @@ from fastsom.data.cells import NO_LEVEL, Cells
 from fastsom.data.columns import Column
 from fastsom.data.columns.column import as_levels, as_numbers, level_text
 from fastsom.data.columns.roles import MAX_LEVELS, infer_role
-from fastsom.data.frames import FrameTable
+from fastsom.data.frames import FrameSource
 from fastsom.data.labels import as_names
+from fastsom.data.source import Source
 from fastsom.data.table import Table
-from fastsom.model import Map
 from fastsom.runtime.arrays import NO_UNIT, Array
 
 
-def annotations(X: Any, source: Table) -> Table:
+def annotations(X: Any, source: Source) -> Source:
     """Return the table that holds the other columns of `X`: an AnnData's ``obs``, or itself."""
-    return FrameTable.of(X.obs) if hasattr(type(X), "var_names") else source
+    return FrameSource.of(X.obs) if hasattr(type(X), "var_names") else source
 
 
-def without_other_columns(som: Map, source: Table) -> Table:
-    """Select a plain map's features from a frame. A map with columns finds its own."""
-    names = som.feature_names or ()
-    has_more = bool(names) and set(names) < set(source.names or ())
-    if (
-        has_more
-        and not som.columns
-        and (isinstance(source, FrameTable) or source.origin.is_lazy_frame)
-    ):
-        return source.apply(methodcaller("selected", names))
-    return source
-
-
-def _in_memory(table: Table, names: Collection[str]) -> Table:
+def _in_memory(source: Source, names: Collection[str]) -> Source:
     """Return some columns of a frame, computed if they are lazy."""
-    part = table.apply(methodcaller("selected", list(names)))
+    part = source.selected(list(names))
     if part.is_resident:
         return part
-    checks.fixed_order(table.origin.given)
+    checks.fixed_order(source.origin.given)
     return part.subset(np.arange(part.n_rows))
 
 
-def described(describe: Any, others: Table, source: Table, known: Collection[str]) -> Table | None:
+def described(
+    describe: Any, others: Source, source: Source, known: Collection[str]
+) -> Source | None:
     """Return the columns that `describe` holds, or names among the `others`, if not `known`."""
     if describe is None:
         return None
@@ -54,7 +42,7 @@ def described(describe: Any, others: Table, source: Table, known: Collection[str
         describe = describe.to_frame()
     if hasattr(describe, "columns"):
         paired = source.origin.paired(describe, "describe")
-        others = FrameTable.of(paired.compute() if checks.is_dask(paired) else paired)
+        others = FrameSource.of(paired.compute() if checks.is_dask(paired) else paired)
         if others.n_rows != source.n_rows:
             raise ValueError(f"describe has {others.n_rows:,} rows, but X has {source.n_rows:,}")
         names = others.names or ()
@@ -71,7 +59,7 @@ def described(describe: Any, others: Table, source: Table, known: Collection[str
 
 
 def with_described(
-    tally: Tally, asked: Table | None, source: Table, winners: Any, threads: int
+    tally: Tally, asked: Source | None, source: Source, winners: Any, threads: int
 ) -> Tally:
     """Add any described columns to a tally. Of a category, that is its commonest levels."""
     if not asked:

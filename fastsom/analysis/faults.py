@@ -4,11 +4,11 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, map_of, moved
 from fastsom.runtime.arrays import Indices
 
 
-def swap(som: Map, first: int, second: int) -> Map:
+def swap(som: MapLike, first: int, second: int) -> Map:
     """Return the map with the prototypes of two units exchanged (the paper's Fig. 4).
 
     Examples
@@ -16,13 +16,14 @@ def swap(som: Map, first: int, second: int) -> Map:
     >>> swap(Map([[0], [1], [2]], (3,)), 0, 2).codebook.ravel()
     array([2., 1., 0.])
     """
-    order = np.arange(Map.check(som).grid.n_units)
+    som = map_of(som)
+    order = np.arange(som.grid.n_units)
     pair = [checks.integer(unit, "a unit", 0, len(order) - 1) for unit in (first, second)]
     order[pair] = pair[::-1]
     return reordered(som, order)
 
 
-def twist(som: Map, start: int, axis: int = 0) -> Map:
+def twist(som: MapLike, start: int, axis: int = 0) -> Map:
     """Return a 2-D map mirrored from row `start` on, or from that column with ``axis=1`` (Fig. 6).
 
     Examples
@@ -30,7 +31,8 @@ def twist(som: Map, start: int, axis: int = 0) -> Map:
     >>> twist(Map([[0], [1], [2], [3]], (2, 2)), 1).codebook.ravel()
     array([0., 1., 3., 2.])
     """
-    return reordered(som, mirroring(Map.check(som).grid, start, axis))
+    som = map_of(som)
+    return reordered(som, mirroring(som.grid, start, axis))
 
 
 def mirroring(grid: Grid, start: int, axis: int) -> Indices:
@@ -47,4 +49,4 @@ def mirroring(grid: Grid, start: int, axis: int) -> Indices:
 def reordered(som: Map, order: Indices) -> Map:
     """Return the map whose unit j has the prototype of unit ``order[j]``."""
     labels = som.unit_labels and tuple(som.unit_labels[unit] for unit in order)
-    return som.moved(som.codebook[order], som.radius, labels)
+    return moved(som, som.codebook[order], unit_labels=labels)

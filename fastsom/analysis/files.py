@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from fastsom.analysis.segments.partition import Evidence
-from fastsom.analysis.segments.segments import Segments, map_of
+from fastsom.analysis.segments.segments import Segments
 from fastsom.data import checks
-from fastsom.model import Map, npz
+from fastsom.model import npz
+from fastsom.model.map import Map, MapLike, map_of
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
 
 
-def save(som: Map | Segments, path: PathLike) -> None:
+def save(som: MapLike, path: PathLike) -> None:
     """Write a map or segments to exactly this path. If that fails, an older file stays as it was.
 
     The file holds no pickle. It is not anonymous: a prototype may be nearly a single row.
@@ -20,7 +21,7 @@ def save(som: Map | Segments, path: PathLike) -> None:
     write(som, path, {})
 
 
-def write(stored: Map | Segments, path: PathLike, extras: dict[str, Any]) -> None:
+def write(stored: MapLike, path: PathLike, extras: dict[str, Any]) -> None:
     """Write a map or segments, and more arrays beside them."""
     if isinstance(stored, Segments):
         arrays = {"segments": stored.unit_labels, "shares": stored.shares, "merges": stored.merges}
@@ -28,7 +29,7 @@ def write(stored: Map | Segments, path: PathLike, extras: dict[str, Any]) -> Non
     npz.write(map_of(stored), path, extras)
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike) -> Map | Segments:
     """Read the `Map` or `Segments` that `save` wrote. No code in the file can run.
 
     Raises
@@ -45,10 +46,8 @@ def read(path: PathLike) -> tuple[Map | Segments, dict[str, Array]]:
     if "segments" not in arrays:
         return som, arrays
     try:
-        labels, shares = (
-            arrays["segments"].astype(np.intp, casting="safe"),
-            checks.finite_array(arrays["shares"], "shares"),
-        )
+        labels = arrays["segments"].astype(np.intp, casting="safe")
+        shares = checks.finite_array(arrays["shares"], "shares")
         checks.one_per(labels.shape, "segments", som.grid.n_units, "unit")
         if shares.ndim != 1 or not np.array_equal(np.unique(labels), np.arange(len(shares))):
             raise ValueError("its segments are not numbered from 0 on")

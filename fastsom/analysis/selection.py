@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.intake import as_source
-from fastsom.data.table import Table
+from fastsom.data.source import Data, Source
 from fastsom.decomposition import Decomposition
 from fastsom.geometry.grid import GridLike
-from fastsom.model import Map
-from fastsom.quality.assessment import Assessment
+from fastsom.model.map import MapLike, encoding_of, map_of
+from fastsom.quality.assessment import assess
 from fastsom.runtime.arrays import Floats
+from fastsom.runtime.pool import thread_count
 from fastsom.training.batch import train
-from fastsom.training.progress import counted
+from fastsom.training.watching import counted
 
+# Each repeat leaves out this share of the rows: enough to vary the map, and not its size.
 _LEFT_OUT = 0.1
 
 
@@ -76,7 +78,7 @@ class Sweep:
 
 
 def radius_sweep(
-    X: ArrayLike,
+    X: Data,
     grid: GridLike | None = None,
     radii: ArrayLike = (0, 0.5, 1, 1.5, 2, 3, 4, 6),
     repeats: int = 5,
@@ -110,7 +112,7 @@ def radius_sweep(
            [0.1, 0.3, 0.6]])
     """
     whole = as_source(X, sample_weight, options.pop("sample_dims", None))
-    table: Any = whole
+    source = whole
     finals = checks.finite_array(radii, "radii")
     if finals.ndim != 1 or not len(finals) or finals.min() < 0:
         raise ValueError("radii must be a list of final radii, none of them negative")
@@ -119,23 +121,21 @@ def radius_sweep(
     for number in counted(len(finals) * len(seeds), progress, "map"):
         repeat, i = divmod(number, len(finals))
         if repeat and i == 0:
-            table = _most_of(whole, seeds[repeat])
-        som = train(table, grid, radius=finals[i], seed=seeds[repeat], n_jobs=n_jobs, **options)
-        grid, found = som.grid, Assessment(som, table, None, n_jobs)
-        results[i, repeat] = *_totals(found.decomposition), *astuple(found.summary)
+            source = _most_of(whole, seeds[repeat])
+        som = train(source, grid, radius=finals[i], seed=seeds[repeat], n_jobs=n_jobs, **options)
+        grid = som.grid  # the first map settles it for all
+        assessment = assess(som, encoding_of(som).table(source), thread_count(n_jobs))
+        results[i, repeat] = *_totals(assessment.decomposition), *astuple(assessment.summary)
     return Sweep(finals, results[..., :3], *np.moveaxis(results[..., 3:], -1, 0))
 
 
-def _most_of(table: Table, seed: int) -> Table:
+def _most_of(source: Source, seed: int) -> Source:
     """Leave out a random part of the rows."""
-    rows = (
-        np.arange(table.n_rows)
-        if table.weights is None
-        else np.flatnonzero(np.array(table.weights))
-    )
-    return table.without(
-        np.random.default_rng(seed).permutation(rows)[: int(_LEFT_OUT * len(rows))]
-    )
+    rows = np.arange(source.n_rows)
+    if source.weights is not None:
+        rows = np.flatnonzero(np.array(source.weights))
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    return source.without(shuffled[: int(_LEFT_OUT * len(rows))])
 
 
 class History:
@@ -153,16 +153,17 @@ class History:
     """
 
     def __init__(
-        self, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+        self, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
     ) -> None:
         self._data, self._n_jobs = (X, sample_weight), n_jobs
         self._records: list[list[float]] = []
 
-    def __call__(self, epoch: int, som: Map) -> None:
+    def __call__(self, epoch: int, som: MapLike) -> None:
         """Record one epoch."""
-        found = Assessment(som, *self._data, self._n_jobs)
-        errors = found.distance, found.apart
-        self._records.append([som.radius, *_totals(found.decomposition), *errors])
+        som = map_of(som)
+        assessment = assess(som, encoding_of(som).table(*self._data), thread_count(self._n_jobs))
+        errors = assessment.quantization_error, assessment.topographic_error
+        self._records.append([som.radius, *_totals(assessment.decomposition), *errors])
 
     @property
     def radii(self) -> Floats:

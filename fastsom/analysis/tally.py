@@ -7,9 +7,12 @@ from functools import partial
 import numpy as np
 
 from fastsom.data.checks import varies_beyond_rounding
-from fastsom.data.columns import Column, Columns
-from fastsom.data.table import Table, added, require_observed
-from fastsom.model import Map
+from fastsom.data.columns import Column
+from fastsom.data.columns.encoding import Encoding
+from fastsom.data.rows import added, require_observed
+from fastsom.data.source import Source
+from fastsom.data.table import Table
+from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.runtime.lazy import lazy
 from fastsom.search.prototypes import Prototypes
@@ -131,39 +134,26 @@ def summed(per_unit: Floats, groups: Indices) -> Floats:
     return sums
 
 
-def tally(som: Map, source: Table, threads: int, winners: Indices | None = None) -> Tally:
+def tally(som: Map, source: Source, threads: int, winners: Indices | None = None) -> Tally:
     """Average a map's columns over each unit's rows. Known `winners` save a search."""
-    if som.columns:
-        used = som.columns.values()
-        untransformed = Columns(replace(column, knee=0.0, fences=None) for column in used)
-        columns = [
-            replace(column, name=label)
-            for column, label in zip(untransformed.used, som.column_labels, strict=True)
-        ]
-    else:
-        untransformed = None
-        columns = [Column(label, "number", "") for label in som.column_labels]
-    som.matched(source)  # a piece is not checked for columns that are wholly empty
-    task = partial(_of_piece, som, untransformed, winners)
+    encoding = encoding_of(som)
+    encoding.table(source)  # a piece is not checked for columns that are wholly empty
+    task = partial(_of_piece, som, encoding.untransformed(), winners)
     weighed, counted = (source if winners is None else source.numbered()).fold(task, threads, added)
     require_observed(weighed.hits.sum())
-    return Tally.of(columns, weighed, counted)
+    labelled = zip(encoding.columns.used, encoding.column_labels, strict=True)
+    return Tally.of([replace(column, name=label) for column, label in labelled], weighed, counted)
 
 
 def _of_piece(
-    som: Map, untransformed: Columns | None, winners: Indices | None, piece: Table, threads: int
+    som: Map, untransformed: Encoding, winners: Indices | None, piece: Source, threads: int
 ) -> list[VoronoiStats]:
-    piece = replace(piece, is_mapped=False)
     if winners is None:
-        rows = som.prototypes.metric.rows(som.matched(piece, is_part=True))
-        own = som.searcher(threads).winners(rows)
+        rows = prototypes_of(som).metric.rows(encoding_of(som).of_piece(piece))
+        own = searcher_of(som, threads).winners(rows)
     else:
         own = winners[piece.first_row :][: piece.n_rows]
-    if untransformed:
-        values = untransformed.encode(piece, is_part=True).checked()
-    else:
-        values = som.matched(piece, is_part=True)
-    return weighed_and_counted(values, own, som.grid.n_units, threads)
+    return weighed_and_counted(untransformed.of_piece(piece), own, som.grid.n_units, threads)
 
 
 def weighed_and_counted(

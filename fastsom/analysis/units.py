@@ -1,17 +1,19 @@
 """What people do with a trained map: summarise other columns by unit, and fill in gaps."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
-from fastsom.data.intake import as_table
+from fastsom.data.intake import as_source, as_table
+from fastsom.data.source import Data
 from fastsom.data.table import Table
-from fastsom.model import Map
-from fastsom.model.results import prototypes_of
+from fastsom.model.containers import Container
+from fastsom.model.map import MapLike, map_of, quantizer_of, searcher_of, table_for
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
 from fastsom.runtime.pool import thread_count
@@ -34,10 +36,10 @@ def column_stats(
     if np.ndim(values) == 1:
         is_series = hasattr(values, "to_frame")
         values = values.to_frame() if is_series else checks.real_array(values, "values")[:, None]
-    table = as_table(values)
-    if table.n_rows != len(winners):
-        raise ValueError(f"values has {table.n_rows} rows, but X has {len(winners)}")
-    table = table if weights is None else table.with_weights(np.asarray(weights))
+    source = as_source(values)
+    if source.n_rows != len(winners):
+        raise ValueError(f"values has {source.n_rows} rows, but X has {len(winners)}")
+    table = as_table(source, None if weights is None else np.asarray(weights))
     blank = Prototypes.blank(n_units, table.n_features)
     return table.fold(partial(_grouped, blank, winners), threads)
 
@@ -51,8 +53,8 @@ def _grouped(blank: Prototypes, winners: Indices, piece: Table, threads: int) ->
 
 
 def unit_means(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     values: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
@@ -64,12 +66,14 @@ def unit_means(
 
     Examples
     --------
+    >>> from fastsom import Map
     >>> unit_means(Map([[0], [5], [9]], (3,)), [[0], [1], [9]], [10, 20, 70])
     array([15., nan, 70.])
     """
-    table = Map.check(som).table(X, sample_weight)
+    som = map_of(som)
+    table = table_for(som, X, sample_weight)
     values = table.origin.paired(values, "values")
-    winners = np.asarray(som.searcher(n_jobs).winners(table))
+    winners = np.asarray(searcher_of(som, n_jobs).winners(table))
     stats = column_stats(som.grid.n_units, winners, values, table.weights, thread_count(n_jobs))
     return stats.centroids[:, 0] if np.ndim(values) == 1 else stats.centroids
 
@@ -89,8 +93,8 @@ def count_labels(
 
 
 def label_counts(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     labels: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
@@ -100,17 +104,23 @@ def label_counts(
 
     Examples
     --------
+    >>> from fastsom import Map
     >>> label_counts(Map([[0], [9]], (2,)), [[0], [1], [9]], ["b", "a", "b"]).counts
     array([[1., 1.],
            [0., 1.]])
     """
-    table = Map.check(som).table(X, sample_weight)
+    som = map_of(som)
+    table = table_for(som, X, sample_weight)
     labels = table.origin.paired(labels, "labels")
-    winners = np.asarray(som.searcher(n_jobs).winners(table))
+    winners = np.asarray(searcher_of(som, n_jobs).winners(table))
     return count_labels(som.grid.n_units, winners, *classes(labels), table.weights)
 
 
-def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Any:
+@overload
+def impute(som: MapLike, X: Array | Sequence[Any], *, n_jobs: int | None = None) -> Floats: ...
+@overload
+def impute(som: MapLike, X: Container, *, n_jobs: int | None = None) -> Container: ...
+def impute(som: MapLike, X: Data, *, n_jobs: int | None = None) -> object:
     """Return a copy of `X`, of the same kind, whose gaps are filled from each row's winner.
 
     Observed values and the order of the columns stay as they are, and so does a row with nothing
@@ -118,8 +128,9 @@ def impute(som: Map, X: ArrayLike, *, n_jobs: int | None = None) -> Any:
 
     Examples
     --------
+    >>> from fastsom import Map
     >>> impute(Map([[0, 1], [9, 8]], (2,)), [[7, float("nan")], [0.5, 2]])
     array([[7. , 8. ],
            [0.5, 2. ]])
     """
-    return prototypes_of(Map.check(som), X, n_jobs, keep_observed=True)
+    return quantizer_of(map_of(som), n_jobs, keeps_observed=True)(X)

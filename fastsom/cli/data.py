@@ -12,11 +12,11 @@ from fastsom.cli.reading.options import Reading
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
-from fastsom.data.frames import FrameTable
+from fastsom.data.frames import FrameSource
 from fastsom.data.labels import is_numbered
 from fastsom.data.origin import Origin
-from fastsom.data.table import Table
-from fastsom.model import Map
+from fastsom.data.source import Source
+from fastsom.model.map import Map, encoding_of
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
@@ -31,11 +31,11 @@ class _FileOrigin(Origin):
 
 
 @dataclass
-class Data:
+class DataFile:
     """A file's `table`, and the columns of it that a map uses."""
 
     sheet: "Sheet"
-    table: Any
+    table: Source
     used: list[str]
     left_out: dict[str, str]
     reading: dict[str, Any]  #: to be saved with a map
@@ -44,10 +44,10 @@ class Data:
         """Return what ``--json`` says of the data."""
         return {"rows": self.table.n_rows, "columns": self.used, "left_out": self.left_out}
 
-    def as_written(self, som: Map, described: Collection[str]) -> Table:
+    def as_written(self, som: Map, described: Collection[str]) -> Source:
         """Return the file's columns for a report. Those that may name rows are spelled as there."""
         pl, table = require("polars"), self.sheet.table
-        is_by_position = self.table.names is None and table.n_features == len(som.columns or ())
+        is_by_position = self.table.names is None and table.n_columns == len(som.columns or ())
         names = tuple(som.columns or ()) if is_by_position else table.names or ()
         trained = [column.name for column in som.columns.used] if som.columns else self.used
 
@@ -56,11 +56,11 @@ class Data:
                 return pl.repeat(None, table.n_rows, eager=True)
             if name not in described:
                 return self.spelled(position)
-            is_frame = isinstance(table, FrameTable)
+            is_frame = isinstance(table, FrameSource)
             return table.column(position).to_native() if is_frame else table.cells(position).values
 
         frame = pl.DataFrame({name: column(position, name) for position, name in enumerate(names)})
-        return replace(FrameTable.of(frame), origin=_FileOrigin())
+        return replace(FrameSource.of(frame), origin=_FileOrigin())
 
     def spelled(self, position: int) -> Any:
         """Return a column as a Polars series of text, as the file spells it."""
@@ -86,11 +86,11 @@ def _reader() -> Any:
 def _told(
     options: argparse.Namespace,
     sheet: "Sheet",
-    table: Table,
+    table: Source,
     used: list[str],
     left_out: dict[str, str],
     reading: Reading,
-) -> Data:
+) -> DataFile:
     shown = ", ".join(used[:60]) + f" and {len(used) - 60:,} more" * (len(used) > 60)
     lines = [*sheet.notes, f"{options.data}: {table.n_rows:,} rows. Using {shown}."]
     lines += [f"Left out {name}: {reason}." for name, reason in left_out.items()]
@@ -104,10 +104,10 @@ def _told(
             usual_delimiter=sheet.delimiter,
         )
     )
-    return Data(sheet, replace(table, origin=_FileOrigin()), used, left_out, saved)
+    return DataFile(sheet, replace(table, origin=_FileOrigin()), used, left_out, saved)
 
 
-def for_training(options: argparse.Namespace) -> tuple[Data, Columns]:
+def for_training(options: argparse.Namespace) -> tuple[DataFile, Columns]:
     """Read a file, and give its columns their roles."""
     reading, wanted = Reading.of(options, {}), options.columns
     roles = dict(options.role) | dict.fromkeys(options.exclude, "ignore")
@@ -134,7 +134,7 @@ def for_training(options: argparse.Namespace) -> tuple[Data, Columns]:
     ), columns
 
 
-def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> Data:
+def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> DataFile:
     """Read a file as the map's training data were read or, if that fails, in its own way."""
     try:
         return _for_map(options, som, Reading.of(options, saved))
@@ -147,7 +147,7 @@ def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> Dat
         return _for_map(options, som, Reading.of(options, lasting))
 
 
-def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> Data:
+def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> DataFile:
     columns = som.columns.used if som.columns else ()
     used = [column.name for column in columns] or list(som.feature_names or ())
     is_named = not is_numbered(tuple(som.columns or used))
@@ -158,23 +158,20 @@ def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> Data:
     if not set(used) <= set(names) and (not sheet.has_header or not is_named or was_headless):
         if is_named and not was_headless and reading.skip != options.skip:
             raise ValueError("the lines that were skipped in training hold the header here")
-        if not som.columns or table.n_features != len(som.columns):
+        if not som.columns or table.n_columns != len(som.columns):
             numeric = [
                 name
                 for i, name in enumerate(names)
                 if name not in sheet.unnamed and table.cells(i).kind == "number"
             ]
-            table = table if len(numeric) != len(som.column_labels) else _selected(table, numeric)
+            table = (
+                table
+                if len(numeric) != len(encoding_of(som).column_labels)
+                else table.selected(numeric)
+            )
         used, table = list(table.names), table.named(None)
     elif not som.columns:
-        table = _selected(table, used)
-    som.matched(table)
+        table = table.selected(used)
+    encoding_of(som).table(table)
     left_out = {name: "the map does not use it" for name in names if name not in used}
     return _told(options, sheet, table, used, left_out, reading)
-
-
-def _selected(table: Table, names: list[str]) -> Table:
-    have = table.names or ()
-    positions = [have.index(checks.option(name, "column", have)) for name in names]
-    mask = None if table.mask is None else table.mask[:, positions]
-    return replace(table, values=table.values[:, positions], names=tuple(names), mask=mask)

@@ -32,10 +32,10 @@ def run(options: argparse.Namespace) -> None:
     page.write(contents, options.output, "Wines")
     parts = [
         f"{len(wine.data)} wines (UCI Machine Learning Repository), with no scaling and no labels.",
-        textwrap.fill(verdict(contents.found, contents.findings), 90),
+        textwrap.fill(verdict(contents.assessment, contents.findings), 90),
         segments,
         contents.profiles,
-        contents.found.decomposition,
+        contents.assessment.decomposition,
         f"Open {options.output} to explore the map.",
     ]
     print(*parts, sep="\n\n")

@@ -12,25 +12,29 @@ import numpy as np
 
 import fastsom
 from fastsom.analysis import files
-from fastsom.analysis.diagnosis.diagnose import assess, findings_of
+from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, findings_of
 from fastsom.analysis.diagnosis.verdict import verdict
 from fastsom.analysis.segments.profiles import Profiles
-from fastsom.analysis.segments.segments import map_of
+from fastsom.analysis.segments.segments import find_segments, group_units
 from fastsom.analysis.tally import tally
+from fastsom.analysis.tuning.tune import find_best
 from fastsom.cli import data, outputs
 from fastsom.cli.reading.options import add_options
+from fastsom.data import checks
 from fastsom.data.columns.column import ROLES
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
 from fastsom.model import results
+from fastsom.model.map import encoding_of, map_of, searcher_of
 from fastsom.quality.assessment import Assessment
 from fastsom.report import page
 from fastsom.report.contents import Contents
 from fastsom.runtime.arrays import NO_UNIT
 from fastsom.runtime.extras import require
-from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import METRICS
-from fastsom.search.searcher import at_winners
+from fastsom.training.batch import fit
+from fastsom.training.problem import Problem, prepare
+from fastsom.training.watching import Watch
 
 
 def add_to(commands: Any) -> None:
@@ -98,44 +102,55 @@ def run_train(options: argparse.Namespace) -> None:
     """Train, save, and print how good the map is."""
     outputs.check_output(options, "train")
     given, columns = data.for_training(options)
-    table: Any = columns.encode(given.table)
-    stored = _trained(table, options)
+    problem = prepare(
+        given.table,
+        columns=columns,
+        metric=options.metric,
+        neighborhood=options.neighborhood,
+        n_jobs=options.jobs,
+    )
+    stored = _tuned(problem, options) if options.tune else _trained(problem, options)
     files.write(stored, options.output, {"reading": json.dumps(given.reading)})
-    found = assess(map_of(stored), table, None, options.jobs)
-    _conclude(stored, found, findings_of(found), given, options)
+    assessment = assess_for_diagnosis(map_of(stored), problem.table, problem.threads)
+    _conclude(stored, assessment, findings_of(assessment), given, options)
 
 
-def _trained(table: Any, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
-    settings = {
-        "neighborhood": options.neighborhood,
-        "metric": options.metric,
-        "n_jobs": options.jobs,
-    }
-    grid, count = options.shape, None if options.segments == "auto" else options.segments
-    has_form = (options.lattice, options.topology) != ("rect", "sheet")
-    if options.tune:
-        if has_form or options.radius is not None or options.epochs is not None:
-            raise ValueError("--tune chooses the lattice, topology, radius and epochs itself")
-        tuning = fastsom.tune(table, grid and math.prod(grid), progress=True, **settings)
-        print(tuning, file=sys.stderr)
-        if options.segments is None:
-            return tuning.best
-        return fastsom.segment(table, count, tuning.best, n_jobs=options.jobs)
-    if grid or has_form:
-        shape = grid or fastsom.train(table, epochs=0, **settings).grid.shape
-        if not grid and (options.lattice, options.topology) == ("hex", "torus"):
-            shape = shape[0] + shape[0] % 2, shape[1]
-        grid = fastsom.Grid(shape, options.lattice, options.topology)
-    settings |= {"grid": grid, "epochs": options.epochs, "progress": True}
-    settings |= {} if options.radius is None else {"radius": options.radius}
+def _has_form(options: argparse.Namespace) -> bool:
+    return (options.lattice, options.topology) != ("rect", "sheet")
+
+
+def _n_segments(options: argparse.Namespace) -> int | None:
+    return None if options.segments == "auto" else checks.integer(options.segments, "n_segments", 1)
+
+
+def _tuned(problem: Problem, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
+    if _has_form(options) or options.radius is not None or options.epochs is not None:
+        raise ValueError("--tune chooses the lattice, topology, radius and epochs itself")
+    tuning = find_best(problem, options.shape and math.prod(options.shape), seed=0, progress=True)
+    print(tuning, file=sys.stderr)
     if options.segments is None:
-        return fastsom.train(table, **settings)
-    return fastsom.segment(table, count, **settings)
+        return tuning.best
+    return group_units(tuning.best, problem.table, _n_segments(options), problem.threads)
+
+
+def _trained(problem: Problem, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
+    grid = None
+    if options.shape or _has_form(options):
+        shape = options.shape or fit(problem, epochs=0).grid.shape
+        if not options.shape and (options.lattice, options.topology) == ("hex", "torus"):
+            shape = shape[0] + shape[0] % 2, shape[1]  # it needs an even number of rows
+        grid = fastsom.Grid(shape, options.lattice, options.topology)
+    settings = {"epochs": options.epochs, "watch": Watch(progress=True)}
+    if options.radius is not None:
+        settings["radius"] = options.radius
+    if options.segments is None:
+        return fit(problem, grid, **settings)
+    return find_segments(problem, _n_segments(options), grid, **settings)
 
 
 def _stored_and_data(
     options: argparse.Namespace,
-) -> tuple[fastsom.Map | fastsom.Segments, data.Data]:
+) -> tuple[fastsom.Map | fastsom.Segments, data.DataFile]:
     if options.map.suffix.lower() == ".cod":
         som = fastsom.sompak.read_map(options.map)
         return som, data.for_map(options, som, {})
@@ -149,15 +164,18 @@ def run_map(options: argparse.Namespace) -> None:
     outputs.check_output(options, "map")
     (stored, given), pl = _stored_and_data(options), require("polars")
     som = map_of(stored)
-    placed = results.placed(som, som.table(given.table), thread_count(options.jobs))
-    is_mapped, scores = pl.Series(placed["unit"] != NO_UNIT), placed.pop("outlier_score")
-    columns = {"row": np.arange(1, len(scores) + 1), "unit": placed.pop("unit")}
+    encoding = encoding_of(som)
+    segments = stored.unit_labels if isinstance(stored, fastsom.Segments) else None
+    searcher = searcher_of(som, options.jobs)
+    placed = results.placed(searcher, som.grid, encoding.table(given.table), segments)
+    is_mapped = pl.Series(placed["unit"] != NO_UNIT)
+    last = {name: placed.pop(name) for name in ("segment", "outlier_score") if name in placed}
+    columns = {"row": np.arange(1, len(is_mapped) + 1), "unit": placed.pop("unit")}
     columns |= {name: pl.Series(each).set(~is_mapped, None) for name, each in placed.items()}
-    carried = results.carried(som, given.table, [*columns, "outlier_score", "segment"])
-    columns |= {name: given.spelled(position) for name, position in carried.items()}
-    if isinstance(stored, fastsom.Segments):
-        columns["segment"] = at_winners(stored.unit_labels, columns["unit"], NO_UNIT)
-    columns["outlier_score"] = pl.Series(scores).fill_nan(None)
+    taken = {*columns, "segment", "outlier_score"}
+    for name, position in encoding.carried(given.table).items():
+        columns[f"{name}_" if name in taken else name] = given.spelled(position)
+    columns |= {name: pl.Series(each, nan_to_null=True) for name, each in last.items()}
     outputs.write_csv(pl.DataFrame(columns), options.output)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if options.json:
@@ -180,23 +198,28 @@ def run_report(options: argparse.Namespace) -> None:
         else None,
     )
     page.write(contents, options.output, options.data.name)
-    _conclude(stored, contents.found, contents.findings, given, options)
+    _conclude(stored, contents.assessment, contents.findings, given, options)
 
 
 def _conclude(
     stored: fastsom.Map | fastsom.Segments,
-    found: Assessment,
+    assessment: Assessment,
     findings: list[fastsom.Finding],
-    given: data.Data,
+    given: data.DataFile,
     options: argparse.Namespace,
 ) -> None:
-    som, summary, d = found.som, found.summary, found.decomposition
+    som, summary, d = assessment.som, assessment.summary, assessment.decomposition
     profiles = None
     if isinstance(stored, fastsom.Segments):
-        profiles = Profiles(tally(som, given.table, found.threads), stored.unit_labels)
+        profiles = Profiles(tally(som, given.table, assessment.threads), stored.unit_labels)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if not options.json:
-        parts = [verdict(found, findings), *([stored, profiles] if profiles else [som]), summary, d]
+        parts = [
+            verdict(assessment, findings),
+            *([stored, profiles] if profiles else [som]),
+            summary,
+            d,
+        ]
         print(*parts, "\n".join(map(str, findings)) or "No findings.", sep="\n\n")
         return
     measures = {
@@ -210,8 +233,10 @@ def _conclude(
             {"size": size, "set_apart_by": profiles.distinctions(i)}
             for i, size in enumerate(profiles.sizes.tolist())
         ]
-    _print_json(given, options, facts | {"verdict": verdict(found, findings), "findings": listed})
+    _print_json(
+        given, options, facts | {"verdict": verdict(assessment, findings), "findings": listed}
+    )
 
 
-def _print_json(given: data.Data, options: argparse.Namespace, facts: dict[str, Any]) -> None:
+def _print_json(given: data.DataFile, options: argparse.Namespace, facts: dict[str, Any]) -> None:
     print(json.dumps({"output": str(options.output), **given.facts(), **facts}))

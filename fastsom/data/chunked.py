@@ -1,58 +1,71 @@
-"""Tables whose rows reach memory one chunk at a time."""
+"""Rows that reach memory one chunk at a time."""
 
+import operator
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from operator import methodcaller
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from fastsom.data.table import PIECE_ROWS, Step, Table
-from fastsom.runtime.arrays import Array, Floats, Indices, among
+from fastsom.data.rows import PIECE_ROWS, Result, gathered
+from fastsom.data.source import Source
+from fastsom.data.table import Table
+from fastsom.runtime.arrays import Array, Floats, Indices
 
-# A piece of a sliced array has about this many values, or up to the second to fill a stored chunk.
-_PIECE_VALUES, _MAX_PIECE_VALUES = 2**22, 2**25
+# A piece of a sliced array has about this many values: enough to repay a read, and little memory.
+_PIECE_VALUES = 2**22
+# It may have this many, so that a stored chunk is decompressed only once.
+_MAX_PIECE_VALUES = 2**25
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChunkedTable(Table):
+class ChunkedSource(Source):
     """`values` is asked for nothing but runs of whole rows, as h5py and Zarr arrays give them."""
 
-    #: The first makes a table of a chunk, and each of the others changes it.
-    steps: tuple[Callable[[Any], Table], ...]
-    blank: Table  #: what they make of a chunk of no rows
+    adapt: Callable[[Any], Source]  #: makes a source of a chunk
+    steps: tuple[Callable[[Source], Source], ...] = ()  #: then change it, one after the other
+    blank: Source  #: what they make of a chunk of no rows
 
     is_resident = False
 
     @property
-    def n_features(self) -> int:
-        """The number of features."""
-        return self.blank.n_features
+    def n_columns(self) -> int:
+        """The number of columns."""
+        return self.blank.n_columns
 
-    def apply(self, step: Step) -> Table:
-        """Return the table that takes one more step with each chunk."""
+    def apply(self, step: Callable[[Any], Any]) -> Any:
+        """Return the source that takes one more step with each chunk."""
         blank = step(self.blank)
-        return replace(
-            self, steps=(*self.steps, step), blank=blank, names=blank.names, columns=blank.columns
+        return replace(self, steps=(*self.steps, step), blank=blank, names=blank.names)
+
+    def converted(self, convert: Callable[[Source], Table]) -> Table:
+        """Return the table that a function makes of each chunk, as it is read."""
+        blank = convert(self.blank)
+        return ChunkedTable(
+            None,
+            blank.names,
+            self.weights,
+            origin=self.origin,
+            source=self,
+            steps=(convert,),
+            blank=blank,
         )
 
-    def matched(self, n_features: int, names: tuple[str, ...] | None) -> Table:
-        """Match each chunk to a map's features."""
-        return self.apply(methodcaller("matched", n_features, names))
+    def subset(self, rows: Indices) -> Source:
+        """Gather some ascending rows in one pass."""
+        subset: Source = gathered(self, rows)
+        return subset
 
-    def named(self, names: tuple[str, ...] | None) -> Table:
-        """Name the columns of each chunk."""
-        return self.apply(methodcaller("named", names))
+    def opened(self, chunk: Any, weights: Floats | None, first_row: int) -> Source:
+        """Return a chunk as a source in memory."""
+        piece = replace(self.adapt(chunk), weights=weights, first_row=first_row)
+        for step in self.steps:
+            piece = step(piece)
+        return piece
 
-    def opened(self, chunk: Any, weights: Floats | None, first_row: int) -> Table:
-        """Return a chunk as a table in memory."""
-        adapt, *steps = self.steps
-        piece = replace(adapt(chunk), weights=weights, first_row=first_row)
-        return reduce(Table.apply, steps, piece)
-
-    def pieces(self) -> Iterator[Table]:
+    def pieces(self) -> Iterator[Source]:
         """Read the rows in order. A stored chunk is decompressed only once."""
         width = self.values.shape[1]
         length = max(min(_PIECE_VALUES // width, PIECE_ROWS), 1)
@@ -65,7 +78,7 @@ class ChunkedTable(Table):
             else:
                 yield from self._spilled(rows, wide, length)
 
-    def _spilled(self, stripe: slice, wide: int, length: int) -> Iterator[Table]:
+    def _spilled(self, stripe: slice, wide: int, length: int) -> Iterator[Source]:
         """Unpack tall and narrow chunks into a nameless file, and read whole rows from that."""
         shape = stripe.stop - stripe.start, self.values.shape[1]
         with tempfile.TemporaryFile() as file:
@@ -74,8 +87,59 @@ class ChunkedTable(Table):
             file.flush()
             values = np.memmap(file, self.values.dtype, "r", shape=shape, order="F")
             for start in range(0, shape[0], length):
-                block, first = np.array(values[start : start + length]), stripe.start + start
+                block = np.array(values[start : start + length])
+                first = stripe.start + start
                 yield self.opened(block, self.weights_of(slice(first, first + len(block))), first)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChunkedTable(Table):
+    """The numbers that some steps make of each chunk of a source. It has no `values` itself."""
+
+    source: Source
+    steps: tuple[Callable[[Any], Table], ...]
+    blank: Table  #: what they make of a chunk of no rows
+
+    is_resident = False
+
+    @property
+    def n_rows(self) -> int:
+        """The number of samples."""
+        return self.source.n_rows
+
+    @property
+    def n_features(self) -> int:
+        """The number of features."""
+        return self.blank.n_features
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type in which the kernels get the values."""
+        return self.blank.dtype
+
+    def apply(self, step: Callable[[Any], Any]) -> Any:
+        """Return the table that takes one more step with each chunk."""
+        blank = step(self.blank)
+        return replace(self, steps=(*self.steps, step), blank=blank, names=blank.names)
+
+    def numbered(self) -> Self:
+        """Return the table, with pieces that know their `first_row`."""
+        return replace(self, source=self.source.numbered())
+
+    def fold(
+        self,
+        task: Callable[[Any, int], Result],
+        threads: int,
+        merge: Callable[[Result, Result], Result] = operator.add,
+    ) -> Result:
+        """Merge the results of a task on each chunk."""
+        return self.source.fold(partial(_after_steps, self.steps, task), threads, merge)
+
+    def per_row(
+        self, task: Callable[[Any, int], Sequence[Array]], threads: int, *like: Array
+    ) -> Sequence[Any]:
+        """Join the arrays that a task gives for each chunk."""
+        return self.source.per_row(partial(_after_steps, self.steps, task), threads, *like)
 
     def take(self, rows: Indices) -> Array:
         """Read some rows, in the order given, in one pass."""
@@ -84,10 +148,16 @@ class ChunkedTable(Table):
 
     def subset(self, rows: Indices) -> Table:
         """Gather some ascending rows in one pass."""
-        parts = self.numbered().fold(partial(subsets, rows), 1)
-        return parts[0].joined(parts)
+        subset: Table = gathered(self, rows)
+        return subset
 
 
-def subsets(rows: Indices, piece: Table, _: int) -> list[Table]:
-    """Return those of the whole table's ascending rows that a piece has, for `Table.joined`."""
-    return [piece.subset(among(rows, piece.first_row, piece.n_rows))]
+def _after_steps(
+    steps: Sequence[Callable[[Any], Table]],
+    task: Callable[[Table, int], Result],
+    piece: Any,
+    threads: int,
+) -> Result:
+    for step in steps:
+        piece = step(piece)
+    return task(piece, threads)

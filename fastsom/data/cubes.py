@@ -1,4 +1,4 @@
-"""An xarray as a table: some of its dimensions span the samples, and the others the features."""
+"""An xarray as a source: some of its dimensions span the samples, and the others the features."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 from fastsom.data.coordinates import Axis, axes_like, axes_of, dimensions, flattened, names_of
 from fastsom.data.labels import by_row, index_of, is_from
 from fastsom.data.origin import Origin
-from fastsom.data.table import Table
+from fastsom.data.source import Source
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.extras import require
 
@@ -74,12 +74,12 @@ class _Unloaded:
         return self._cube[rows].to_numpy().reshape(-1, self.shape[1])
 
 
-def cube_table(
+def cube_source(
     X: Any,
-    adapt: Callable[[Any], Table],
+    adapt: Callable[[Any], Source],
     sample_dims: str | Sequence[str] | None = None,
     axes: Sequence[Axis] | None = None,
-) -> Table:
+) -> Source:
     """Flatten a DataArray, given its sample dimensions or else a map's `axes`."""
     if hasattr(type(X), "data_vars"):
         raise TypeError("X is a Dataset; pass one of its variables, or X.to_dataarray()")
@@ -104,8 +104,8 @@ def cube_table(
     origin = CubeOrigin(X, samples, axes)
     moved, width = origin.moved, math.prod(X.sizes[dim] for dim in features)
     is_in_file = len(samples) == 1 and not X.chunks and not getattr(X, "_in_memory", True)
-    table = adapt(_Unloaded(moved) if is_in_file else moved.data.reshape(-1, width))
-    return replace(table.named(names_of(axes)), origin=origin)
+    source = adapt(_Unloaded(moved) if is_in_file else moved.data.reshape(-1, width))
+    return replace(source.named(names_of(axes)), origin=origin)
 
 
 def per_feature(values: Any, axes: Sequence[Axis], name: str) -> Any:

@@ -1,4 +1,4 @@
-"""A Dask collection as a table: one task per chunk, on whichever scheduler is active.
+"""A Dask collection as a source: one task per chunk, on whichever scheduler is active.
 
 What the tasks share, the codebook above all, is one node of the graph, so a worker gets it once.
 Each task uses one thread. The order of the merges is fixed by the chunks alone, and so a result
@@ -11,18 +11,21 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.chunked import ChunkedTable
+from fastsom.data.chunked import ChunkedSource
 from fastsom.data.labels import as_names, by_row, index_of, order_of
 from fastsom.data.origin import Origin
-from fastsom.data.table import BadValueError, Result, Table, Task
+from fastsom.data.rows import Result
+from fastsom.data.source import Source
+from fastsom.data.table import BadValueError
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.extras import require
 
+# Each merge holds so many results in memory.
 _MERGED_AT_ONCE = 4
 
 
@@ -57,11 +60,11 @@ class DaskOrigin(Origin):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DaskTable(ChunkedTable):
+class DaskSource(ChunkedSource):
     """`values` is a Dask array of our own, in chunks of whole rows. Any `weights` match them."""
 
     @classmethod
-    def of(cls, X: Any, adapt: Callable[[Any], Table]) -> "DaskTable":
+    def of(cls, X: Any, adapt: Callable[[Any], Source]) -> "DaskSource":
         """Check the type and the shape. The number of rows may stay unknown."""
         if hasattr(X, "columns"):  # the array's blocks stay frames
             blank = require("dask.dataframe.utils").make_meta(X)
@@ -73,21 +76,21 @@ class DaskTable(ChunkedTable):
                 values.compute_chunk_sizes()
             checks.table_shape(values.shape)
             blank, values = np.empty((0, values.shape[1]), values.dtype), values.rechunk({1: -1})
-        table = adapt(blank)
-        return cls(values, table.names, origin=DaskOrigin(X), steps=(adapt,), blank=table)
+        source = adapt(blank)
+        return cls(values, source.names, origin=DaskOrigin(X), adapt=adapt, blank=source)
 
     @property
     def n_rows(self) -> int:
         """The number of samples. Unknown chunk sizes are computed, once."""
         return int(_measured(self.values).shape[0])
 
-    def numbered(self) -> Table:
+    def numbered(self) -> Self:
         """Count the rows, which gives each chunk its place."""
-        checks.table_shape((self.n_rows, self.n_features))
+        checks.table_shape((self.n_rows, self.n_columns))
         return self
 
-    def with_weights(self, sample_weight: Any) -> Table:
-        """Return the table with weights. Those in a Dask collection are checked chunk by chunk."""
+    def with_weights(self, sample_weight: Any) -> Source:
+        """Return the source with weights. Those in a Dask collection are checked chunk by chunk."""
         weights = self.origin.paired(sample_weight, "sample_weight")
         if checks.is_dask(weights):
             weights = _measured(_own_array(weights))
@@ -99,7 +102,7 @@ class DaskTable(ChunkedTable):
 
     def fold(
         self,
-        task: Task[Result],
+        task: Callable[[Any, int], Result],
         threads: int,
         merge: Callable[[Result, Result], Result] = operator.add,
     ) -> Result:
@@ -119,7 +122,9 @@ class DaskTable(ChunkedTable):
             raise ValueError("X has no rows")
         return result
 
-    def per_row(self, task: Task[Sequence[Array]], threads: int, *like: Array) -> list[Any]:
+    def per_row(
+        self, task: Callable[[Any, int], Sequence[Array]], threads: int, *like: Array
+    ) -> list[Any]:
         """Return the task's results as lazy arrays, in the chunks of the table."""
         checks.fixed_order(self.origin.given)
         results, rows = self._results(task, like), self.values.chunks[0]
@@ -128,9 +133,10 @@ class DaskTable(ChunkedTable):
             for i, each in enumerate(like)
         ]
 
-    def _results(self, task: Task[Any], if_empty: Any) -> Any:
+    def _results(self, task: Callable[[Any, int], Any], if_empty: Any) -> Any:
         """Return a lazy array whose blocks are the results of the task, one for each chunk."""
-        token, bare = uuid.uuid4().hex, ChunkedTable(None, steps=self.steps, blank=self.blank)
+        token = uuid.uuid4().hex
+        bare = ChunkedSource(None, adapt=self.adapt, steps=self.steps, blank=self.blank)
         job = _Job(task, bare, np.cumsum([0, *self.values.chunks[0]]), if_empty)
         return require("dask.array").map_blocks(
             _run_job,
@@ -144,8 +150,8 @@ class DaskTable(ChunkedTable):
 
 @dataclass(frozen=True)
 class _Job:
-    task: Task[Any]
-    table: ChunkedTable  #: without its values
+    task: Callable[[Any, int], Any]
+    source: ChunkedSource  #: without its values
     first_rows: Array  #: per chunk; NaN if unknown
     if_empty: Any
 
@@ -158,7 +164,7 @@ def _run_job(job: _Job, chunk: Any, weights: Any, block_id: tuple[int, int]) -> 
     if weights is not None:
         weights = checks.weights_from(start, weights[:, 0], "sample_weight", "row")
     try:
-        return job.task(job.table.opened(chunk, weights, start), 1)
+        return job.task(job.source.opened(chunk, weights, start), 1)
     except BadValueError as error:
         if np.isnan(first_row):
             raise BadValueError(f"in chunk {block_id[0]}, {error}") from None

@@ -1,4 +1,4 @@
-"""A data frame as a table: pandas as it is, and Polars, Arrow and the others through narwhals."""
+"""A data frame as a source: pandas as it is, and Polars, Arrow and the others through narwhals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,8 @@ import numpy as np
 from fastsom.data.cells import Cells, cells_of
 from fastsom.data.labels import as_names, is_from
 from fastsom.data.origin import Origin
-from fastsom.data.table import Table
+from fastsom.data.source import Source
+from fastsom.data.table import Table, table_of
 from fastsom.runtime.arrays import Array, Indices
 from fastsom.runtime.extras import require
 
@@ -46,14 +47,14 @@ class NarwhalsOrigin(Origin):
 
 
 @dataclass(frozen=True)
-class FrameTable(Table):
-    """`values` is a frame whose columns may hold anything. No search reads it as it is."""
+class FrameSource(Source):
+    """`values` is a frame whose columns may hold anything."""
 
     @staticmethod
-    def of(X: Any) -> "FrameTable":
+    def of(X: Any) -> "FrameSource":
         """Wrap a frame."""
         if is_from(X, "pandas"):
-            return FrameTable(
+            return FrameSource(
                 _without_views(X), as_names(X.columns), origin=PandasOrigin(X, X.index)
             )
         import narwhals as nw
@@ -61,7 +62,7 @@ class FrameTable(Table):
         is_arrow = is_from(X, "pyarrow")
         given = nw.from_native(require("pyarrow").table(X) if is_arrow else X, eager_only=True)
         frame = nw.from_native(_without_views(given.to_native())) if is_arrow else given
-        return FrameTable(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
+        return FrameSource(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
 
     @property
     def _by_position(self) -> Any:
@@ -100,19 +101,18 @@ class FrameTable(Table):
             frame = frame.set_column(position, field.with_type(cells.type), cells)
         return frame
 
-    def selected(self, names: Sequence[str]) -> Table:
-        """Return the table of some of the columns."""
-        positions = [(self.names or ()).index(name) for name in names]
-        return replace(self, values=self._by_position[:, positions], names=tuple(names))
+    def at(self, positions: list[int]) -> Source:
+        """Return the columns at some positions, without names."""
+        return replace(self, values=self._by_position[:, positions], names=None)
 
-    def subset(self, rows: Indices) -> Table:
+    def subset(self, rows: Indices) -> Source:
         """Return some of the rows."""
-        return FrameTable(self._by_position[rows], self.names, order=self.order)
+        return FrameSource(self._by_position[rows], self.names)
 
-    def joined(self, parts: Sequence[Table]) -> Table:
+    def joined(self, parts: Sequence[Source]) -> Source:
         """Join pandas frames, as Dask's partitions are, by the names of their columns."""
         frames = [part.values for part in parts]
-        return FrameTable.of(require("pandas").concat(frames, ignore_index=True))
+        return FrameSource.of(require("pandas").concat(frames, ignore_index=True))
 
     @property
     def holds_only_float64(self) -> bool:
@@ -131,7 +131,7 @@ class FrameTable(Table):
             is_plain = dtype.is_float() or dtype.is_integer()
         return self.values.to_numpy() if is_plain and not others else None
 
-    def checked(self) -> Table:
+    def table(self) -> Table:
         """Return the values as numbers, with NaN for missing ones."""
         values = self.matrix()
         if values is None:
@@ -144,7 +144,7 @@ class FrameTable(Table):
                         'numbers; pass columns="auto" to use its text or dates, or leave it out'
                     )
                 values[:, position] = cells.values
-        return replace(self.with_values(values, self.names), order=self.order)
+        return table_of(self, values, self.names)
 
 
 def _without_views(X: Any) -> Any:

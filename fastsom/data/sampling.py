@@ -2,28 +2,32 @@
 
 import itertools
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.intake import as_table
-from fastsom.data.table import Table, require_observed
+from fastsom.data.rows import Rows, require_observed
+from fastsom.data.table import Table
 from fastsom.runtime.arrays import Floats, Indices, spread_indices
 
 # Whole weights count as copies of their rows up to this total, below which their sums are exact.
 _MAX_COPIES = 2**40
 
 
-class Population:
-    """The rows of a table laid end to end, each as long as its weight.
+class RowSampler:
+    """Draws rows evenly from a line on which each is as long as its weight.
 
     Attributes
     ----------
     size : int
         How many rows they stand for: the sum of whole weights, and else the count of positive ones.
+    n_positive : int
+        How many have a weight above 0.
     """
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Rows) -> None:
         self.size = self.n_positive = table.numbered().n_rows
         self._weights = None
         if table.weights is not None:
@@ -31,7 +35,8 @@ class Population:
             firsts, sums, counts, wholes = zip(*self._weights.fold(_tally, 1), strict=True)
             ends = list(itertools.accumulate(sums, initial=0.0))
             self._spans = dict(zip(firsts, itertools.pairwise(ends), strict=True))
-            self._total, self.n_positive = ends[-1], sum(counts)
+            self._total = ends[-1]
+            self.n_positive = sum(counts)
             require_observed(self._total)
             are_copies = all(wholes) and self._total <= _MAX_COPIES
             self.size = int(self._total) if are_copies else self.n_positive
@@ -52,7 +57,7 @@ class _AsColumn:
         self._weights, self.shape, self.dtype = weights, (weights.shape[0], 1), weights.dtype
 
     @staticmethod
-    def of(weights: Floats) -> object:
+    def of(weights: Floats) -> Any:
         return weights[:, None] if hasattr(weights, "npartitions") else _AsColumn(weights)
 
     def __getitem__(self, rows: slice) -> Floats:

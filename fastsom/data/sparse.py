@@ -1,28 +1,28 @@
-"""A SciPy sparse matrix as a table. An entry that is not stored is 0; a stored NaN is missing."""
+"""SciPy's sparse matrices. An entry that is not stored is 0; a stored NaN is missing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.data.labels import Names
 from fastsom.data.origin import Origin
+from fastsom.data.source import Source
 from fastsom.data.table import Table
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
 
 @dataclass(frozen=True)
-class SparseTable(Table):
+class SparseSource(Source):
     """`values` is a CSR array of floats, with valid indices and no repeated entry."""
-
-    is_blank: Array | None = None  #: the rows that count as unobserved
 
     is_sparse = True
 
     @staticmethod
-    def of(X: Any) -> "SparseTable":
+    def of(X: Any) -> "SparseSource":
         """Check a sparse matrix of any format, and leave it as it is."""
         from scipy import sparse
 
@@ -36,26 +36,48 @@ class SparseTable(Table):
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
-        return SparseTable(values)
+        return SparseSource(values)
 
-    def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
-        """Return some rows, made dense. `matched` has already put their columns in order."""
-        return Table(self._stored(rows), scalings=self.scalings).read(slice(None), out)
-
-    def checked(self) -> Table:
+    def table(self) -> Table:
         """Refuse an infinite or huge value, which the sparse search would not notice."""
+        table = SparseTable(self.values, self.names, self.weights, self.first_row, self.origin)
         is_bad = np.abs(self.values.data) > np.float64(MAX_MAGNITUDE)
         if is_bad.any():
             row = int(np.searchsorted(self.values.indptr, is_bad.argmax(), side="right")) - 1
-            self.refuse(self.read(slice(row, row + 1)), row)
-        return self
+            table.refuse(table.read(slice(row, row + 1)), row)
+        return table
 
-    def matched(self, n_features: int, names: tuple[str, ...] | None) -> Table:
-        """Move the stored entries to the map's columns."""
-        table = super().matched(n_features, names)
-        if table.order is None:
-            return table
-        return replace(table, values=self.values[:, table.order].sorted_indices())
+    def at(self, positions: list[int]) -> Source:
+        """Return the columns at some positions, without names."""
+        return replace(self, values=self.values[:, positions].sorted_indices(), names=None)
+
+    def subset(self, rows: Indices) -> Source:
+        """Return some of the rows, still sparse."""
+        return SparseSource(self.values[rows], self.names)
+
+    def joined(self, parts: Sequence[Source]) -> Source:
+        """Put subsets end to end."""
+        return replace(self, values=_stacked(parts))
+
+
+@dataclass(frozen=True)
+class SparseTable(Table):
+    """The checked values of a `SparseSource`, with its columns in the map's order."""
+
+    is_blank: Array | None = None  #: the rows that count as unobserved
+
+    is_sparse = True
+    is_ready = False
+
+    def read(self, rows: slice | Indices, out: Array | None = None) -> Array:
+        """Return some rows, made dense."""
+        return Table(self._stored(rows), scalings=self.scalings).read(slice(None), out)
+
+    def reordered(self, order: Indices, names: Names | None) -> Table:
+        """Move the stored entries to other columns."""
+        return replace(
+            super().reordered(order, names), values=self.values[:, order].sorted_indices()
+        )
 
     def subset(self, rows: Indices) -> Table:
         """Return some of the rows, still sparse."""
@@ -63,11 +85,8 @@ class SparseTable(Table):
 
     def joined(self, parts: Sequence[Any]) -> Table:
         """Put subsets end to end."""
-        from scipy import sparse
-
         blanks = None if self.is_blank is None else np.concatenate([p.is_blank for p in parts])
-        values = sparse.vstack([part.values for part in parts], format="csr")
-        return replace(self, values=values, is_blank=blanks)
+        return replace(self, values=_stacked(parts), is_blank=blanks)
 
     def _stored(self, rows: slice | Indices) -> Array:
         block: Array = self.values[rows].toarray()
@@ -75,7 +94,7 @@ class SparseTable(Table):
             block[self.is_blank[rows]] = np.nan
         return block
 
-    def _piece(self, rows: slice | Indices) -> "SparseTable":
+    def _piece(self, rows: slice | Indices) -> Self:
         is_blank = None if self.is_blank is None else self.is_blank[rows]
         return replace(self, values=self.values[rows], is_blank=is_blank)
 
@@ -99,4 +118,10 @@ class SparseTable(Table):
 
 
 class _Densified(SparseTable):
-    is_sparse, is_ready = False, False
+    is_sparse = False
+
+
+def _stacked(parts: Sequence[Any]) -> Any:
+    from scipy import sparse
+
+    return sparse.vstack([part.values for part in parts], format="csr")

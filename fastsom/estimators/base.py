@@ -14,10 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fastsom.data import checks
 from fastsom.data.intake import as_source, is_plain
 from fastsom.data.labels import by_position
+from fastsom.data.source import Data, Source
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.model import Map
-from fastsom.training.batch import train
-from fastsom.training.online import train_online
+from fastsom.model.map import Map
+from fastsom.training.batch import fit
+from fastsom.training.online import fit_online
+from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.start import Init
 
 
@@ -32,7 +34,7 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         *,
         lattice: str = "rect",
         topology: str = "sheet",
-        columns: Any = None,
+        columns: ColumnsRequest = None,
         algorithm: str = "batch",
         epochs: int | None = None,
         radius: float | None = None,
@@ -41,17 +43,27 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         neighborhood: str | None = None,
         metric: str | None = None,
         init: Init = "pca",
-        feature_weights: ArrayLike | str | None = None,
+        feature_weights: WeightsRequest = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         supervision: float = 1.0,
     ) -> None:
+        self.shape = shape
+        self.lattice = lattice
+        self.topology = topology
+        self.columns = columns
+        self.algorithm = algorithm
+        self.epochs = epochs
+        self.radius = radius
+        self.start_radius = start_radius
+        self.learning_rate = learning_rate
+        self.neighborhood = neighborhood
+        self.metric = metric
+        self.init = init
+        self.feature_weights = feature_weights
+        self.random_state = random_state
+        self.n_jobs = n_jobs
         self.supervision = supervision
-        self.shape, self.lattice, self.topology = shape, lattice, topology
-        self.algorithm, self.epochs, self.learning_rate = algorithm, epochs, learning_rate
-        self.radius, self.start_radius, self.neighborhood = radius, start_radius, neighborhood
-        self.metric, self.init, self.feature_weights = metric, init, feature_weights
-        self.columns, self.random_state, self.n_jobs = columns, random_state, n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -68,7 +80,9 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
             self.__dict__ = before
             raise
 
-    def _table(self, X: Any, sample_weight: ArrayLike | None = None, *, reset: bool = False) -> Any:
+    def _source(
+        self, X: Data, sample_weight: ArrayLike | None = None, *, reset: bool = False
+    ) -> Source:
         """Check the data as scikit-learn expects. Their values are left to the search."""
         if not reset:
             check_is_fitted(self)
@@ -78,25 +92,40 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
         if is_plain(X):
             X = validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
             return as_source(X, sample_weight)
-        table = as_source(X, sample_weight, axes=None if reset else self.map_.feature_axes)
+        source = as_source(X, sample_weight, axes=None if reset else self.map_.feature_axes)
         if reset or self.map_.columns is None:  # a map with columns finds its own among others
             frame = getattr(X, "_meta", X)
-            header = frame if hasattr(frame, "columns") else np.empty((0, table.n_features))
+            header = frame if hasattr(frame, "columns") else np.empty((0, source.n_columns))
             validate_data(self, header, reset=reset, skip_check_array=True)
-        return table
+        return source
 
-    def _train(self, table: Any, grid: Grid | None = None, **changes: Any) -> Map:
-        is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"
-        shape, seed = self.shape, self.random_state
-        grid = grid or (
-            shape if isinstance(shape, Grid) else Grid(shape, self.lattice, self.topology)
+    def _problem(self, source: Source, columns: ColumnsRequest) -> Problem:
+        return prepare(
+            source,
+            columns=columns,
+            feature_weights=self.feature_weights,
+            metric=self.metric,
+            neighborhood=self.neighborhood,
+            init=self.init,
+            n_jobs=self.n_jobs,
         )
+
+    def _train(self, problem: Problem, **changes: Any) -> Map:
+        """Train with the estimator's parameters, or with some `changes` to those."""
+        is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"
+        grid = self.shape
+        if not isinstance(grid, Grid):
+            grid = Grid(grid, self.lattice, self.topology)
+        seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        names = "radius", "start_radius", "neighborhood", "metric", "init", "feature_weights"
         options = {
-            name: getattr(self, name) for name in (*names, "columns", "epochs", "n_jobs")
+            "epochs": self.epochs,
+            "radius": self.radius,
+            "start_radius": self.start_radius,
+            "init": self.init,
+            "seed": seed,
         } | changes
         if is_online:
-            return train_online(table, grid, learning_rate=self.learning_rate, seed=seed, **options)
-        return train(table, grid, seed=seed, **options)
+            return fit_online(problem, grid, learning_rate=self.learning_rate, **options)
+        return fit(problem, grid, **options)

@@ -13,35 +13,39 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from fastsom.analysis import units
 from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
+from fastsom.data.intake import streamed
 from fastsom.data.labels import by_position
+from fastsom.data.source import Data, Source
 from fastsom.estimators.base import MapEstimator
 from fastsom.estimators.joint import shaped_by
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
+from fastsom.model.map import searcher_of, table_for
 from fastsom.runtime.arrays import Array, Floats, Indices, padded
 from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
 
 
 class _Predictor(MapEstimator):
-    def _targets(self, table: Any, y: Any) -> Any:
+    def _targets(self, source: Source, y: Any) -> Any:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        y = table.origin.paired(by_position(y), "y")
+        y = source.origin.paired(by_position(y), "y")
         if checks.is_dask(y) or not hasattr(y, "__len__"):
             y = np.asarray(y)
-        check_consistent_length(range(table.n_rows), y)
+        check_consistent_length(range(source.n_rows), y)
         return y
 
-    def _fit_map(self, table: Any, targets: Floats) -> Indices:
-        if strength := checks.non_negative(self.supervision, "supervision"):
-            start, threads = self._train(table, epochs=0), thread_count(self.n_jobs)
-            self.map_ = shaped_by(targets, strength, table, start, self._train, self.init, threads)
+    def _fit_map(self, source: Source, targets: Floats) -> Indices:
+        strength = checks.non_negative(self.supervision, "supervision")
+        if strength:  # the targets are set beside the rows, which must not copy a whole file
+            problem = self._problem(streamed(source), self.columns)
+            self.map_ = shaped_by(targets, strength, problem, self._train, self.init)
         else:
-            self.map_ = self._train(table)
-        return np.asarray(self.map_.searcher(self.n_jobs).winners(self.map_.table(table)))
+            self.map_ = self._train(self._problem(source, self.columns))
+        return np.asarray(searcher_of(self.map_, self.n_jobs).winners(table_for(self.map_, source)))
 
     def _spread(self, sums: Floats, hits: Floats) -> Floats:
         """Return each unit's h-weighted mean target. The last row is for samples with no winner."""
@@ -56,29 +60,27 @@ class _Predictor(MapEstimator):
             smoothed = neighborhood_sums(padded(both, (1, SPAN)), passes, thread_count(self.n_jobs))
             weight = smoothed[:, sums.shape[1]]
             now = np.flatnonzero(unanswered & (weight > 1e-250))
-            answers[now], unanswered[now] = (
-                smoothed[now, : sums.shape[1]] / weight[now, None],
-                False,
-            )
+            answers[now] = smoothed[now, : sums.shape[1]] / weight[now, None]
+            unanswered[now] = False
             if not unanswered.any():
                 break
             radius, neighborhood = max(2 * radius, 0.5), "gaussian"
         return np.asarray(answers)
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Data, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Return the usual score, over the rows that have a target."""
-        table = self._table(X, sample_weight)
-        targets = np.asanyarray(self._targets(table, y))
+        source = self._source(X, sample_weight)
+        targets = np.asanyarray(self._targets(source, y))
         rows = (classes(targets.ravel(), "y")[1] != NO_LEVEL).reshape(len(targets), -1).all(axis=1)
-        weights = None if table.weights is None else np.asarray(table.weights)[rows]
+        weights = None if source.weights is None else np.asarray(source.weights)[rows]
         measure = accuracy_score if is_classifier(self) else r2_score
         return float(
             measure(np.array(targets[rows].tolist()), self.predict(X)[rows], sample_weight=weights)
         )
 
-    def _answer(self, X: Any) -> Floats:
-        table = self._table(X)
-        winners = np.asarray(self.map_.bmus(table, n_jobs=self.n_jobs)).ravel()
+    def _answer(self, X: Data) -> Floats:
+        source = self._source(X)
+        winners = np.asarray(self.map_.bmus(source, n_jobs=self.n_jobs)).ravel()
         return np.asarray(self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)])
 
 
@@ -94,11 +96,11 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
     score = _Predictor.score
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` and `y`, and count each unit's classes. A label may be missing."""
         with self._all_or_nothing():
-            table = self._table(X, sample_weight, reset=True)
-            labels = self._targets(table, y)
+            source = self._source(X, sample_weight, reset=True)
+            labels = self._targets(source, y)
             if np.ndim(labels) != 1:
                 labels = np.ma.array(column_or_1d(labels, warn=True), mask=np.ma.getmask(labels))
             distinct, codes = classes(labels, "y")
@@ -112,19 +114,19 @@ class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
             targets = np.where(
                 codes[:, None] == NO_LEVEL, np.nan, codes[:, None] == np.arange(len(distinct))
             )
-            winners = self._fit_map(table, targets)
+            winners = self._fit_map(source, targets)
             counted = units.count_labels(
-                self.map_.grid.n_units, winners, distinct, codes, table.weights
+                self.map_.grid.n_units, winners, distinct, codes, source.weights
             )
             self.classes_, counts = counted
             self._answers = self._spread(counts, counts.sum(axis=1))
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Data) -> Floats:
         """Return each class's share. A row with nothing observed gets the overall shares."""
         return self._answer(X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Data) -> Array:
         """Return the class with the largest share."""
         best = self._answer(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
@@ -140,23 +142,23 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
 
     score = _Predictor.score
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train a map on `X` and `y`, and average the targets in each unit. Any may be missing."""
         with self._all_or_nothing():
-            table = self._table(X, sample_weight, reset=True)
-            targets = checks.finite_array(self._targets(table, y), "y", gaps=True)
+            source = self._source(X, sample_weight, reset=True)
+            targets = checks.finite_array(self._targets(source, y), "y", gaps=True)
             columns = np.ma.masked_invalid(targets.reshape(len(targets), -1))
             scaled = ((columns - columns.min(axis=0)) / np.ma.ptp(columns, axis=0)).filled(np.nan)
-            winners, threads = self._fit_map(table, scaled), thread_count(self.n_jobs)
+            winners, threads = self._fit_map(source, scaled), thread_count(self.n_jobs)
             stats = units.column_stats(
-                self.map_.grid.n_units, winners, targets, table.weights, threads
+                self.map_.grid.n_units, winners, targets, source.weights, threads
             )
             sums = np.nan_to_num(stats.centroids) * stats.counts
             self._answers = np.hstack(list(map(self._spread, sums.T[..., None], stats.counts.T)))
             self._target_shape = targets.shape[1:]
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Data) -> Floats:
         """Return the targets. A row with nothing observed gets their overall mean."""
         answers = self._answer(X)
         return answers.reshape(len(answers), *self._target_shape)

@@ -1,7 +1,7 @@
 """`SOM`: a map as a scikit-learn transformer and clusterer."""
 
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,14 +9,17 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from fastsom import quality
 from fastsom.data import checks
+from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.estimators.base import MapEstimator
-from fastsom.model import Map
+from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of, table_for
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.stats import VoronoiStats
+from fastsom.training.batch import batch_step
+from fastsom.training.problem import Problem
 from fastsom.training.start import is_collapsed
-from fastsom.training.step import batch_step
 
+# With so many rows for each unit, the order of a map no longer depends on which came first.
 _FIRST_ROWS_PER_UNIT = 4
 
 
@@ -46,16 +49,18 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
     array([0, 0, 1])
     """
 
-    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train a new map."""
         with self._all_or_nothing():
-            table = self._table(X, sample_weight, reset=True)
-            self.map_ = self._train(table)
+            problem = self._problem(self._source(X, sample_weight, reset=True), self.columns)
+            self.map_ = self._train(problem)
             self._first_rows: Table | None = None
-            self._labels, self._seen = self._search(table)
+            self._labels, self._seen = self._search(problem.table)
         return self
 
-    def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Train on the first batch as `fit` does, and refine the map with each later one.
 
         A later batch joins the statistics of those before, and one batch update follows. The first
@@ -66,14 +71,18 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
             is_first = not hasattr(self, "map_")
             if is_first:
                 self.fit(X, y, sample_weight)
-            table: Any = self.map_.matched(self._table(X, sample_weight))
-            is_short = is_first and table.n_rows < self.map_.grid.n_units
+            source = self._source(X, sample_weight)
+            batch = encoding_of(self.map_).table(source)
+            is_short = is_first and batch.n_rows < self.map_.grid.n_units
             is_unsettled = is_short or self._first_rows is not None or is_collapsed(self.map_)
-            if not (is_unsettled and self._start_anew(table)) and not is_first:
-                stats = self.map_.voronoi(table, n_jobs=self.n_jobs)
+            is_retrained = is_unsettled and self._start_anew(
+                self._problem(source, self.map_.columns)
+            )
+            if not is_retrained and not is_first:
+                stats = self._voronoi(batch)
                 self._seen = replace(self._seen, prototypes=stats.prototypes) + stats
                 self.map_ = self._rescaled(batch_step(self.map_, self._seen, n_jobs=self.n_jobs))
-            self._labels = self._search(table)[0]
+            self._labels = self._search(batch)[0]
         return self
 
     def _rescaled(self, som: Map) -> Map:
@@ -86,28 +95,27 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
             return som
         return replace(som, feature_weights=np.divide(1, sds**2, weights.copy(), where=is_new))
 
-    def _start_anew(self, batch: Table) -> bool:
+    def _start_anew(self, batch: Problem) -> bool:
         """Keep a batch, and train on all that are kept if they have grown enough. Say if so."""
-        rows: Any = batch
-        before, enough = 0, _FIRST_ROWS_PER_UNIT * self.map_.grid.n_units
-        if self._first_rows is not None or batch.n_rows < enough:
-            parts = [self._first_rows] if self._first_rows else []
-            before, weights = sum(part.n_rows for part in parts), batch.weights_of(slice(None))
-            weights = np.ones(batch.n_rows) if weights is None else weights
-            values = np.concatenate(
-                [*(p.values for p in parts), batch.take(np.arange(batch.n_rows))]
-            )
-            weights = np.concatenate([*(part.weights for part in parts), weights])
-            rows = Table(values, batch.names, weights=weights, columns=batch.columns)
+        rows, kept = batch.table, self._first_rows
+        enough = _FIRST_ROWS_PER_UNIT * self.map_.grid.n_units
+        if kept is not None or rows.n_rows < enough:
+            rows = _appended(kept, rows)
         self._first_rows = rows if rows.n_rows < enough else None
-        if rows.n_rows < enough and rows.n_rows.bit_length() == before.bit_length():
+        has_doubled = kept is None or rows.n_rows.bit_length() > kept.n_rows.bit_length()
+        if rows.n_rows < enough and not has_doubled:
             return False
-        self.map_ = self._train(rows)
-        self._seen = self.map_.voronoi(rows, n_jobs=self.n_jobs)
+        self.map_ = self._train(replace(batch, table=rows))
+        self._seen = self._voronoi(rows)
         return True
 
-    def _search(self, source: Table) -> tuple[Indices | None, VoronoiStats]:
-        searcher, table = self.map_.searcher(self.n_jobs), self.map_.table(source)
+    def _voronoi(self, features: Table) -> VoronoiStats:
+        table = prototypes_of(self.map_).metric.rows(features)
+        return searcher_of(self.map_, self.n_jobs).voronoi(table)
+
+    def _search(self, features: Table) -> tuple[Indices | None, VoronoiStats]:
+        searcher = searcher_of(self.map_, self.n_jobs)
+        table = searcher.prototypes.metric.rows(features)
         if not checks.has_fixed_order(table.origin.given):
             return None, searcher.voronoi(table)
         winners, stats = searcher.labelled(table)
@@ -121,35 +129,46 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         return self._labels
 
     def fit_predict(
-        self, X: Any, y: object = None, sample_weight: ArrayLike | None = None
+        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Indices:
         """Train a new map, and return the winners of `X`."""
         return self.fit(X, y, sample_weight).labels_
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Data) -> Indices:
         """Return each row's winner, or -1 if nothing of it is observed."""
-        table = self._table(X)
-        return self.map_.bmus(table, n_jobs=self.n_jobs)
+        source = self._source(X)
+        return self.map_.bmus(source, n_jobs=self.n_jobs)
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Data) -> Floats:
         """Return the distances to all units. For places on the grid, use ``map_.project``."""
-        table = self._table(X)
-        return self.map_.distances(table, n_jobs=self.n_jobs)
+        source = self._source(X)
+        return self.map_.distances(source, n_jobs=self.n_jobs)
 
-    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the map error, which rewards fit and order, and not collapse."""
-        table = self._table(X, sample_weight)
-        return -quality.map_error(self.map_, table, n_jobs=self.n_jobs)
+        source = self._source(X, sample_weight)
+        return -quality.map_error(self.map_, source, n_jobs=self.n_jobs)
 
-    def score_samples(self, X: Any) -> Floats:
+    def score_samples(self, X: Data) -> Floats:
         """Return minus each row's distance to its winner: the lower, the more of an outlier.
 
         The distance of a row with gaps is scaled up to all features, so that rows compare.
         """
-        source = self._table(X)
-        scores = self.map_.searcher(self.n_jobs).outlier_scores(self.map_.table(source))
+        source = self._source(X)
+        scores = searcher_of(self.map_, self.n_jobs).outlier_scores(table_for(self.map_, source))
         return cast(Floats, source.origin.per_row(-scores))
 
     @property
     def _n_features_out(self) -> int:
         return self.map_.grid.n_units
+
+
+def _appended(kept: Table | None, batch: Table) -> Table:
+    """Copy a batch to the end of the rows that are kept."""
+    values = np.array(batch.take(np.arange(batch.n_rows)))
+    weights = batch.weights_of(slice(None))
+    weights = np.ones(batch.n_rows) if weights is None else weights.copy()
+    if kept is not None:
+        values = np.concatenate([kept.values, values])
+        weights = np.concatenate([kept.weights, weights])
+    return Table(values, batch.names, weights)

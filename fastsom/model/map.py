@@ -1,29 +1,37 @@
 """`Map`: a codebook on a grid, and the questions it answers about samples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from operator import methodcaller
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.columns import Columns
+from fastsom.data.columns.encoding import Encoding
 from fastsom.data.coordinates import Axis
-from fastsom.data.intake import as_source, as_table
-from fastsom.data.labels import Names, as_names, by_label, is_from, is_numbered, order_of
-from fastsom.data.table import Table, require_observed
+from fastsom.data.intake import as_table
+from fastsom.data.labels import Names, as_names, by_label, is_from, order_of
+from fastsom.data.rows import require_observed
+from fastsom.data.source import Data
+from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
 from fastsom.model import results
+from fastsom.model.containers import Container, Cube, Dataset, Frame
+from fastsom.model.quantizing import Quantizer
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import Metric
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
-from fastsom.search.stats import VoronoiStats
+from fastsom.search.stats import VoronoiStats, require_gathered_with
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -94,7 +102,8 @@ class Map:
                 f"a codebook for a grid of shape {grid.shape} needs the shape "
                 f"({grid.n_units}, n_features), not {values.shape}"
             )
-        values, n_features = values.reshape(grid.n_units, -1), values.shape[-1]
+        values = values.reshape(grid.n_units, -1)
+        n_features = values.shape[1]
         neighborhood = check_neighborhood(neighborhood)
         if feature_weights is not None:
             feature_weights = checked_weights(feature_weights, names, n_features)
@@ -109,7 +118,9 @@ class Map:
                 raise ValueError(f"codebook has nan at [{unit}, 0] and throughout that prototype")
             raise ValueError(f"the prototype of unit {unit} is zero, and so has no {metric}")
         radius = default_radius(neighborhood) if radius is None else radius
-        self._set(
+        unit_labels = by_label(unit_labels, None, "unit_labels", "unit")
+        vars(self).update(
+            _encoding=Encoding(n_features, names, feature_axes, columns),
             codebook=frozen(points),
             grid=grid,
             radius=checks.non_negative(radius, "radius"),
@@ -119,24 +130,15 @@ class Map:
             feature_names=names,
             feature_axes=feature_axes,
             columns=columns,
-            unit_labels=checks.label_lists(
-                by_label(unit_labels, None, "unit_labels", "unit"), grid.n_units
-            ),
+            unit_labels=checks.label_lists(unit_labels, grid.n_units),
         )
-
-    def _set(self, **values: Any) -> None:
-        for name, value in values.items():
-            object.__setattr__(self, name, value)
-
-    def _fields(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def n_features(self) -> int:
         """The number of features."""
         return int(self.codebook.shape[1])
 
-    def bmus(self, X: ArrayLike, *, n_jobs: int | None = None) -> Indices:
+    def bmus(self, X: Data, *, n_jobs: int | None = None) -> Indices:
         """Return each sample's best-matching unit, or -1 if nothing of it is observed.
 
         Winners are those of a direct float64 search, with ties going to the lowest index.
@@ -148,12 +150,10 @@ class Map:
         n_jobs : int, optional
             The number of threads. The default is all cores. It never changes a result.
         """
-        table = self.table(X)
-        return cast(Indices, table.origin.per_row(self.searcher(n_jobs).winners(table)))
+        table = table_for(self, X)
+        return cast(Indices, table.origin.per_row(searcher_of(self, n_jobs).winners(table)))
 
-    def nearest(
-        self, X: ArrayLike, k: int = 2, *, n_jobs: int | None = None
-    ) -> tuple[Indices, Floats]:
+    def nearest(self, X: Data, k: int = 2, *, n_jobs: int | None = None) -> tuple[Indices, Floats]:
         """Return the k nearest units of each sample, nearest first, and their distances.
 
         Both are (n_samples, k). A sample with nothing observed gets -1 and NaN.
@@ -164,25 +164,31 @@ class Map:
         (array([[1, 0]]), array([[4., 5.]]))
         """
         k = checks.integer(k, "k", 1, self.grid.n_units)
-        table = self.table(X)
-        units, distances, _ = self.searcher(n_jobs).nearest(table, k)
+        table = table_for(self, X)
+        units, distances, _ = searcher_of(self, n_jobs).nearest(table, k)
         return table.origin.per_row(units, "rank"), table.origin.per_row(distances, "rank")
 
-    def distances(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+    def distances(self, X: Data, *, n_jobs: int | None = None) -> Floats:
         """Return the (n_samples, n_units) distances to all units; NaN if nothing is observed."""
-        table = self.table(X)
-        return cast(Floats, table.origin.per_row(self.searcher(n_jobs).distances(table), "unit"))
+        table = table_for(self, X)
+        return cast(
+            Floats, table.origin.per_row(searcher_of(self, n_jobs).distances(table), "unit")
+        )
 
-    def project(self, X: ArrayLike, *, n_jobs: int | None = None) -> Floats:
+    def project(self, X: Data, *, n_jobs: int | None = None) -> Floats:
         """Return the grid position of each sample's winner, or NaN if it has none."""
         positions = self.grid.positions
         if positions is None:
             raise ValueError("this graph has no positions; pass them to Grid.from_graph")
-        table = self.table(X)
-        places = self.searcher(n_jobs).looked_up(table, positions)
+        table = table_for(self, X)
+        places = searcher_of(self, n_jobs).looked_up(table, positions)
         return cast(Floats, table.origin.per_row(places, "axis"))
 
-    def quantize(self, X: ArrayLike, *, n_jobs: int | None = None) -> Any:
+    @overload
+    def quantize(self, X: Array | Sequence[Any], *, n_jobs: int | None = None) -> Floats: ...
+    @overload
+    def quantize(self, X: Container, *, n_jobs: int | None = None) -> Container: ...
+    def quantize(self, X: Data, *, n_jobs: int | None = None) -> object:
         """Return each sample's prototype, or NaN if it has no winner, in the form of `X`.
 
         Examples
@@ -191,9 +197,15 @@ class Map:
         array([[10.],
                [nan]])
         """
-        return results.prototypes_of(self, X, n_jobs, keep_observed=False)
+        return quantizer_of(self, n_jobs, keeps_observed=False)(X)
 
-    def assign(self, X: Any, *, n_jobs: int | None = None) -> Any:
+    @overload
+    def assign(self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
+    @overload
+    def assign(self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
+    @overload
+    def assign(self, X: Data, *, n_jobs: int | None = None) -> "pd.DataFrame": ...
+    def assign(self, X: Any, *, n_jobs: int | None = None) -> object:
         """Return a frame of the same kind and index as `X`, with each row's place on the map.
 
         Its columns are any identifiers and dates, ``unit``, ``grid_row``, ``grid_column``,
@@ -206,24 +218,24 @@ class Map:
            unit  grid_row  grid_column  distance  outlier_score
         0     1         0            1       1.0            1.0
         """
-        return results.assigned(self, X, n_jobs)
+        return results.assigned(encoding_of(self), searcher_of(self, n_jobs), self.grid, X)
 
-    def patterns(self) -> Any:
+    def patterns(self) -> "pd.DataFrame | xr.DataArray":
         """Return the prototypes in the user's units, as a pandas frame with a row for each unit.
 
         A category shows its commonest level. A map of an xarray gives a DataArray instead, on the
         dimension ``unit`` and those of the features.
         """
-        return results.patterns(self)
+        return cast("pd.DataFrame", results.patterns(encoding_of(self), self.codebook, self.grid))
 
     def voronoi(
-        self, X: ArrayLike, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
+        self, X: Data, sample_weight: ArrayLike | None = None, *, n_jobs: int | None = None
     ) -> VoronoiStats:
         """Return the statistics of the samples that each unit wins, from one pass over them."""
-        return self.searcher(n_jobs).voronoi(self.table(X, sample_weight))
+        return searcher_of(self, n_jobs).voronoi(table_for(self, X, sample_weight))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Map, tuple(self._fields().values())
+        return Map, tuple(getattr(self, field.name) for field in fields(self))
 
     def __repr__(self) -> str:
         return (
@@ -231,128 +243,111 @@ class Map:
             f"{self.neighborhood} neighborhood of radius {self.radius:g})"
         )
 
-    # What follows is for the layers above, and is no part of the stable interface.
-
-    @staticmethod
-    def check(som: object) -> "Map":
-        """Return an argument that must be a map."""
-        if not isinstance(som, Map):
-            raise TypeError(f"expected a fastsom.Map, not {type(som).__name__}")
-        return som
-
     @lazy
-    def prototypes(self) -> Prototypes:
-        """The part of the map that decides the winners."""
-        return Prototypes.of(self.codebook, self.metric, self.feature_weights)
+    def _searcher(self) -> Searcher:
+        """It is kept, so that what one search has prepared serves the next."""
+        return Searcher(Prototypes.of(self.codebook, self.metric, self.feature_weights), 1)
 
-    def searcher(self, n_jobs: int | None) -> Searcher:
-        """Return a searcher on so many threads."""
-        return Searcher(self.prototypes, thread_count(n_jobs))
 
-    def matched(self, X: Any, sample_weight: Any = None, *, is_part: bool = False) -> Table:
-        """Check data against the features. A part of them may have no rows, or an empty column."""
-        table = X if is_part else as_source(X, sample_weight, axes=self.feature_axes)
-        table = self.columns.encode(table, is_part=is_part) if self.columns else table
-        return table.apply(methodcaller("checked")).matched(self.n_features, self.feature_names)
+class HoldsMap(Protocol):
+    """Segments, or anything else that has a map."""
 
-    @lazy
-    def values(self) -> Floats:
-        """The codebook in the user's units."""
-        return self.columns.restored(self.codebook) if self.columns else self.codebook
+    @property
+    def map(self) -> Map:
+        """That map."""
 
-    @lazy
-    def sources(self) -> Indices:
-        """For each feature, the number of the column that it comes from."""
-        return self.columns.sources if self.columns else np.arange(self.n_features)
 
-    @lazy
-    def is_level(self) -> Array:
-        """For each feature, whether it is a level of a category."""
-        used = self.columns.used if self.columns else ()
-        return np.array([bool(c.levels) for c in used] or [False] * self.n_features)[self.sources]
+MapLike: TypeAlias = Map | HoldsMap
 
-    def per_column(self, per_feature: Floats) -> Floats:
-        """Sum the last axis over the features of each column."""
-        return np.add.reduceat(per_feature, np.flatnonzero(np.diff(self.sources, prepend=-1)), -1)
 
-    @lazy
-    def column_labels(self) -> list[str]:
-        """The name of each column that is trained on, or else its number in words."""
-        if not self.columns:
-            return [self.feature_label(feature) for feature in range(self.n_features)]
-        prefix = "feature " * is_numbered(tuple(self.columns))
-        return [prefix + column.name for column in self.columns.used]
+# What follows is how the layers above get at the inside of a map.
 
-    def table(self, X: Any, sample_weight: Any = None) -> Table:
-        """Check data against the features, and prepare them for the metric."""
-        return self.prototypes.metric.rows(self.matched(X, sample_weight))
 
-    def stats(self, X: Any, sample_weight: Any, n_jobs: int | None) -> VoronoiStats:
-        """Return the statistics that were given, or gather them. Some sample must count."""
-        stats = X if isinstance(X, VoronoiStats) else self.voronoi(X, sample_weight, n_jobs=n_jobs)
-        if stats is X and sample_weight is not None:
-            raise ValueError(
-                "statistics already hold their weights; pass sample_weight to som.voronoi"
-            )
-        require_observed(stats.hits.sum())
-        return stats.checked(self.prototypes)
+def held_map(given: object) -> Map | None:
+    """Return a map, or the one that something holds, or else None."""
+    held = given if isinstance(given, Map) else getattr(given, "map", None)
+    return held if isinstance(held, Map) else None
 
-    def moved(
-        self, codebook: Floats, radius: float, unit_labels: Any = None, grid: Grid | None = None
-    ) -> "Map":
-        """Return the map with a codebook that we computed, and so need not check or copy."""
-        metric = Metric.of(self.metric, self.n_features, self.feature_weights)
-        points = metric.points(
-            np.ascontiguousarray(codebook), otherwise=1 if grid else self.codebook
-        )
-        points.setflags(write=False)
-        changes = {
-            "codebook": frozen(points),
-            "radius": radius,
-            "unit_labels": unit_labels,
-            "grid": grid or self.grid,
-        }
-        result = object.__new__(Map)
-        result._set(**self._fields() | changes)
-        return result
 
-    def feature_label(self, feature: int) -> str:
-        """Return a feature's name, or else its number in words."""
-        names = self.feature_names or ()
-        return f"feature {feature}" if is_numbered(names) else names[feature]
+def map_of(given: MapLike) -> Map:
+    """Check an argument that must be a map, or hold one."""
+    som = held_map(given)
+    if som is None:
+        raise TypeError(f"expected a fastsom.Map or Segments, not {type(given).__name__}")
+    return som
 
-    def feature_indices(self, features: Iterable[int | str] | None) -> list[int]:
-        """Look features up by name or number. None stands for all."""
-        if features is None:
-            return list(range(self.n_features))
-        names = self.feature_names or ()
-        indices: list[int] = []
-        for feature in [features] if isinstance(features, str | int) else features:
-            if self.columns and feature in self.column_labels:
-                indices += np.flatnonzero(
-                    self.sources == self.column_labels.index(feature)
-                ).tolist()
-            elif isinstance(feature, str) and names:
-                indices.append(names.index(checks.option(feature, "feature", names)))
-            else:
-                indices.append(
-                    checks.integer(feature, "a feature's number", 0, self.n_features - 1)
-                )
-        return indices
+
+def encoding_of(som: Map) -> Encoding:
+    """Return the way from the user's columns to a map's features."""
+    return cast(Encoding, vars(som)["_encoding"])
+
+
+def prototypes_of(som: Map) -> Prototypes:
+    """Return the part of a map that decides the winners."""
+    return som._searcher.prototypes
+
+
+def searcher_of(som: Map, n_jobs: int | None) -> Searcher:
+    """Return a map's searcher, on so many threads."""
+    return som._searcher.on(thread_count(n_jobs))
+
+
+def quantizer_of(som: Map, n_jobs: int | None, *, keeps_observed: bool) -> Quantizer:
+    """Return what writes a map's prototypes into the user's data."""
+    return Quantizer(encoding_of(som), searcher_of(som, n_jobs), som.codebook, keeps_observed)
+
+
+def table_for(som: Map, X: Data, sample_weight: Any = None) -> Table:
+    """Check data against a map's features, and prepare them for its metric."""
+    return prototypes_of(som).metric.rows(encoding_of(som).table(X, sample_weight))
+
+
+def stats_for(
+    som: Map, X: Data | VoronoiStats, sample_weight: Any, n_jobs: int | None
+) -> VoronoiStats:
+    """Return the statistics that were given, or gather them. Some sample must count."""
+    if not isinstance(X, VoronoiStats):
+        X = som.voronoi(X, sample_weight, n_jobs=n_jobs)
+    elif sample_weight is not None:
+        raise ValueError("statistics already hold their weights; pass sample_weight to som.voronoi")
+    require_observed(X.hits.sum())
+    require_gathered_with(X, prototypes_of(som))
+    return X
+
+
+def moved(
+    som: Map,
+    codebook: Floats,
+    radius: float | None = None,
+    *,
+    grid: Grid | None = None,
+    unit_labels: Any = None,
+) -> Map:
+    """Return a map with a codebook that we computed, and so need not check or copy."""
+    metric = Metric.of(som.metric, som.n_features, som.feature_weights)
+    points = metric.points(np.ascontiguousarray(codebook), otherwise=1 if grid else som.codebook)
+    points.setflags(write=False)
+    result = object.__new__(Map)
+    vars(result).update(
+        vars(som),
+        codebook=frozen(points),
+        grid=grid or som.grid,
+        radius=som.radius if radius is None else radius,
+        unit_labels=unit_labels,
+    )
+    vars(result).pop("_searcher", None)
+    return result
 
 
 def checked_codebook(values: Any, name: str, names: Any) -> tuple[Floats, Names | None]:
     """Return prototypes and their features' names. A frame is matched to `names`, or gives them."""
-    table = as_table(by_label(values, None, name, "unit")) if hasattr(values, "columns") else None
-    if is_from(values, "xarray") and values.ndim:
-        table = Table(
-            np.asarray(values).reshape(-1, values.shape[-1]),
-            as_names(values[values.dims[-1]].values),
-        )
-    array = checks.finite_array(values if table is None else table.values, name, gaps=True)
-    if table is not None and np.ndim(values) > 2:
-        array = array.reshape(values.shape)
-    own = table.names if table else None
+    own = None
+    if hasattr(values, "columns"):
+        table = as_table(by_label(values, None, name, "unit"))
+        values, own = table.values, table.names
+    elif is_from(values, "xarray") and values.ndim:
+        own = as_names(values[values.dims[-1]].values)
+    array = checks.finite_array(values, name, gaps=True)
     if names is None:
         return array, own
     names = checks.labels(names, "feature_names", (0, *array.shape)[-1], "feature")

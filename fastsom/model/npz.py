@@ -24,8 +24,10 @@ from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import require_memory
 
 FORMAT_VERSION = 2
-# We do not compress. If someone else has, a file above the second size may shrink by the first.
-_MAX_EXPANSION, _SMALL_FILE = 100, 2**26
+# We do not compress. If someone else has, real maps still shrink by far less than this.
+_MAX_EXPANSION = 100
+# An archive that unpacks to no more than this is harmless, however well it was compressed.
+_SMALL_FILE = 2**26
 _SETTINGS = "radius", "neighborhood", "metric", "feature_names", "unit_labels"
 # What zipfile, NumPy, json and our own checks raise on damaged bytes.
 _DAMAGE = (
@@ -48,7 +50,7 @@ class _NewerFormatError(Exception):
 
 def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
     """Write a map, and more arrays beside it."""
-    codebook, grid = Map.check(som).codebook, som.grid
+    grid = som.grid
     dims = [axis for axis in som.feature_axes or () if not axis.spans]
     coordinates = [axis for axis in som.feature_axes or () if axis.spans]
     optional = {
@@ -71,7 +73,7 @@ def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
             file,
             format_version=FORMAT_VERSION,
             settings=json.dumps(settings),
-            codebook=codebook,
+            codebook=som.codebook,
             **arrays,
         )
 

@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from fastsom.data.intake import as_table
+from fastsom.data.intake import as_source
 from fastsom.data.labels import is_numbered
-from fastsom.data.table import Table
+from fastsom.data.source import Source
 from fastsom.geometry.grid import Grid
-from fastsom.model.map import Map
+from fastsom.model.map import Map, MapLike, encoding_of, map_of, prototypes_of
 from fastsom.runtime.arrays import Floats
 from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
 _LATTICES = {"hexa": "hex", "rect": "rect"}
 _NEIGHBORHOODS = "bubble", "gaussian"
+# No real count has more digits, and Python refuses to read thousands.
 _MAX_DIGITS = 12
 #: SOM_PAK reads no longer line.
 _MAX_LINE = 50_000
@@ -48,8 +49,8 @@ class Data:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.values, dtype, copy=copy)
 
-    def __fastsom_table__(self) -> Table:
-        return as_table(Table(self.values, self.feature_names), self.sample_weight)
+    def __fastsom_source__(self) -> Source:
+        return as_source(Source(self.values, self.feature_names), self.sample_weight)
 
     def __repr__(self) -> str:
         return f"Data({len(self.values)} rows, {self.values.shape[1]} features)"
@@ -91,19 +92,18 @@ def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "ut
     )
 
 
-def write_map(som: Map, path: PathLike) -> None:
+def write_map(som: MapLike, path: PathLike) -> None:
     """Write a codebook file, without the radius. A map that it cannot hold is refused."""
-    weights, grid = Map.check(som).prototypes.weights, som.grid
-    names, labels = (
-        () if is_numbered(som.feature_names) else som.feature_names or (),
-        som.unit_labels or [()] * grid.n_units,
-    )
+    som = map_of(som)
+    weights, grid = prototypes_of(som).weights, som.grid
+    names = () if is_numbered(som.feature_names) else som.feature_names or ()
+    labels = som.unit_labels or [()] * grid.n_units
     words = [*names, *(label for some in labels for label in some)]
     obstacles = {
         "a graph or a 3-D grid": grid.graph or len(grid.shape) > 2,
         f"a {grid.topology}": grid.topology != "sheet",
         "transformed columns": any(
-            c.levels or c.knee or c.fences for c in (som.columns or {}).values()
+            c.levels or c.knee or c.fences for c in encoding_of(som).columns.used
         ),
         "feature weights": (weights != 1).any(),
         f"the {som.metric} metric": som.metric != "euclidean",
@@ -119,7 +119,8 @@ def write_map(som: Map, path: PathLike) -> None:
     rows, columns = (1, *grid.shape)[-2:]
     lattice = "hexa" if grid.lattice == "hex" else "rect"
     lines = [f"{som.n_features} {lattice} {columns} {rows} {som.neighborhood}".encode()]
-    lines += [f"#n {' '.join(names)}".encode()] * bool(names)
+    if names:
+        lines.append(f"#n {' '.join(names)}".encode())
     for prototype, some in zip(som.codebook, labels, strict=True):
         lines.append(_line(prototype, some))
     if max(map(len, lines)) >= _MAX_LINE:
@@ -158,7 +159,8 @@ def _read(
     for number, line in lines:
         fields = line.split()
         if line.startswith("#") or not fields:
-            comments += [fields[1:]] * (fields[:1] == ["#n"])
+            if fields[:1] == ["#n"]:
+                comments.append(fields[1:])
             continue
         try:
             if header is None:
@@ -179,12 +181,10 @@ def _read(
     if header is None or not labels:
         raise ValueError(f"{path} has no rows")
     sample_weight = None if np.isnan(weights).all() else np.nan_to_num(np.array(weights), nan=1)
-    feature_names = next(
-        (tuple(words) for words in comments if len(words) == dim), None
-    )  # else prose
-    return Data(
-        np.array(values).reshape(-1, dim), tuple(labels), sample_weight, feature_names
-    ), header
+    # A comment with another number of words is prose.
+    feature_names = next((tuple(words) for words in comments if len(words) == dim), None)
+    data = Data(np.array(values).reshape(-1, dim), tuple(labels), sample_weight, feature_names)
+    return data, header
 
 
 def _dimension(header: list[str]) -> int:

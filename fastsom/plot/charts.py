@@ -10,6 +10,7 @@ from fastsom.analysis.tuning.result import Tuning
 from fastsom.data import checks
 from fastsom.data.labels import order_of
 from fastsom.decomposition import Decomposition
+from fastsom.model.map import encoding_of
 from fastsom.plot import canvas
 from fastsom.runtime.arrays import Floats
 
@@ -28,19 +29,19 @@ _MAX_BARS = 1000
 def features(d: Decomposition, *, top: int = 25, ax: Any = None) -> "Axes":
     """Draw the terms of the `top` features with the most distortion, as stacked bars."""
     whole, *terms = canvas.parts(d)
-    order = np.argsort(-d.som.per_column(whole.per_feature), kind="stable")[
+    order = np.argsort(-encoding_of(d.som).per_column(whole.per_feature), kind="stable")[
         : checks.integer(top, "top", 1)
     ]
-    is_long = max(len(d.som.column_labels[column]) for column in order) > 44
+    is_long = max(len(encoding_of(d.som).column_labels[column]) for column in order) > 44
     axes: Axes = canvas.panel(ax, (6.5 + 2 * is_long, 1.8 + 0.22 * (1 + is_long) * len(order)))
     left, rows = np.zeros(len(order)), np.arange(len(order))
     for term, title, color in zip(terms, canvas.TITLES[1:], canvas.TERM_COLORS, strict=True):
-        amounts = d.som.per_column(term.per_feature)[order]
+        amounts = encoding_of(d.som).per_column(term.per_feature)[order]
         axes.barh(rows, amounts, left=left, color=color, label=title)
         left = left + amounts
-    names = [d.som.column_labels[column] for column in order]
+    names = [encoding_of(d.som).column_labels[column] for column in order]
     axes.set_yticks(rows, [canvas.wrapped(name, 44) for name in names], **canvas.plain(*names))
-    n_columns = len(d.som.column_labels)
+    n_columns = len(encoding_of(d.som).column_labels)
     of_all = f", highest {top} of {n_columns}" if top < n_columns else ""
     axes.set(title=f"Distortion per feature{of_all}", ylim=(len(order) - 0.4, -0.6))
     axes.legend(
@@ -66,7 +67,7 @@ def compare(
     if first.per_unit_feature.shape != second.per_unit_feature.shape:
         raise ValueError("the two maps must have the same numbers of units and features")
     chosen, names = (
-        first.som.feature_indices(features),
+        encoding_of(first.som).feature_indices(features),
         checks.labels(labels, "labels", 2, "map"),
     )
     order = order_of(
@@ -79,7 +80,7 @@ def compare(
     series += [(first.per_unit_feature[:, f], theirs[:, f]) for f in chosen]
     titles = [
         *canvas.TITLES,
-        *(f"Distortion in {first.som.feature_label(f)}" for f in chosen),
+        *(f"Distortion in {encoding_of(first.som).feature_label(f)}" for f in chosen),
     ]
     axes = canvas.panels(ax, len(series), 2, (5, 2.3))
     for i, (panel, pair, title) in enumerate(zip(axes, series, titles, strict=True)):

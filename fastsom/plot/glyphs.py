@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis.units import label_counts
-from fastsom.model import Map
+from fastsom.data.source import Data
+from fastsom.model.map import Map, MapLike, encoding_of, map_of
 from fastsom.plot import canvas, colors
 from fastsom.plot.cells import centers, draw_cells, panel_size
 from fastsom.runtime.arrays import Floats
@@ -27,8 +28,9 @@ def _blank_map(som: Map, ax: Any, title: str, side: float) -> "Axes":
     return axes
 
 
-def labels(som: Map, X: ArrayLike, names: ArrayLike, *, ax: Any = None) -> "Axes":
+def labels(som: MapLike, X: Data, names: ArrayLike, *, ax: Any = None) -> "Axes":
     """Write on each unit the commonest names or classes of its rows, and how many more it has."""
+    som = map_of(som)
     found, counts = label_counts(som, X, names)
     axes = _blank_map(som, ax, "Rows by unit", min(0.75 * np.sqrt(som.grid.n_units) + 2, 16))
     for (x, y), own in zip(centers(som.grid), counts, strict=True):
@@ -43,8 +45,9 @@ def labels(som: Map, X: ArrayLike, names: ArrayLike, *, ax: Any = None) -> "Axes
     return axes
 
 
-def pies(som: Map, X: ArrayLike, classes: ArrayLike, *, ax: Any = None) -> "Axes":
+def pies(som: MapLike, X: Data, classes: ArrayLike, *, ax: Any = None) -> "Axes":
     """Draw each unit's shares of some classes as a pie, whose area follows its number of rows."""
+    som = map_of(som)
     names, counts = label_counts(som, X, classes)
     totals = counts.sum(axis=1, keepdims=True)
     radii = np.broadcast_to(np.sqrt(totals / (totals.max() or 1)), counts.shape)
@@ -53,13 +56,14 @@ def pies(som: Map, X: ArrayLike, classes: ArrayLike, *, ax: Any = None) -> "Axes
     )
 
 
-def stars(som: Map, features: Sequence[int | str] | None = None, *, ax: Any = None) -> "Axes":
+def stars(som: MapLike, features: Sequence[int | str] | None = None, *, ax: Any = None) -> "Axes":
     """Draw each prototype as a star, whose rays run from each feature's low to its high."""
-    chosen = Map.check(som).feature_indices(features)
+    som = map_of(som)
+    chosen = encoding_of(som).feature_indices(features)
     values = som.codebook[:, chosen]
     low, high = colors.limits(values)
     radii = np.nan_to_num(np.clip((values - low) / np.where(high > low, high - low, 1), 0, 1))
-    names = list(map(som.feature_label, chosen))
+    names = list(map(encoding_of(som).feature_label, chosen))
     return _wedges(
         som, ax, "Prototypes", names, np.full(values.shape, 1 / max(len(chosen), 1)), radii
     )

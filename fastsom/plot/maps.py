@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +11,10 @@ from fastsom import quality
 from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.data.labels import by_label
+from fastsom.data.source import Data
 from fastsom.decomposition import Decomposition
-from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.geometry.grid import Grid, GridLike
+from fastsom.model.map import Map, MapLike, encoding_of, held_map, map_of, stats_for
 from fastsom.plot import canvas, colors
 from fastsom.plot.cells import centers, draw_cells, label_places, panel_size
 from fastsom.quality import walks
@@ -30,7 +31,7 @@ _EXTENDS = "neither", "min", "max", "both"
 
 
 def units(
-    som: Map | Grid,
+    som: MapLike | GridLike,
     values: ArrayLike,
     *,
     ax: Any = None,
@@ -43,7 +44,8 @@ def units(
     `values` has the shape (n_units,) or that of the grid. `style` may hold ``vmin``, ``vmax`` or
     ``norm``. By default a few outlying values lie beyond the ends of the scale.
     """
-    grid = som.grid if isinstance(som, Map) else Grid.of(som)
+    held = held_map(som)
+    grid = held.grid if held else Grid.of(cast(GridLike, som))
     array = checks.real_array(by_label(values, None, "values", "unit"), "values").astype(np.float64)
     flat = _per_unit(grid, array, "values")
     axes: Axes = canvas.panel(ax, panel_size(grid, 4))
@@ -80,11 +82,12 @@ def _per_unit(grid: Grid, array: Array, name: str) -> Array:
     return array.ravel()
 
 
-def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clusters") -> "Axes":
+def clusters(som: MapLike, labels: ArrayLike, *, ax: Any = None, title: str = "Clusters") -> "Axes":
     """Colour each unit by a label, such as one from `cluster_units`, and name each group on it.
 
     A unit whose label is missing is grey.
     """
+    som = map_of(som)
     given: Array = np.ma.asarray(by_label(labels, None, "labels", "unit"), object)
     names, numbers = classes(_per_unit(som.grid, given, "labels"))
     codes = np.where(numbers == NO_LEVEL, np.nan, numbers)
@@ -111,11 +114,12 @@ def clusters(som: Map, labels: ArrayLike, *, ax: Any = None, title: str = "Clust
     return axes
 
 
-def u_matrix(som: Map, *, between: bool = False, ax: Any = None) -> "Axes":
+def u_matrix(som: MapLike, *, between: bool = False, ax: Any = None) -> "Axes":
     """Draw each unit's mean distance to its neighbours. Bright ridges part the clusters.
 
     With `between`, a cell between each two neighbours of a 2-D map shows their own distance.
     """
+    som = map_of(som)
     means, grid = quality.u_matrix(som), som.grid
     if not between:
         return units(som, means, ax=ax, title="U-matrix", cmap="magma")
@@ -141,26 +145,29 @@ def u_matrix(som: Map, *, between: bool = False, ax: Any = None) -> "Axes":
 
 
 def hits(
-    som: Map, X: ArrayLike | VoronoiStats, *, ax: Any = None, n_jobs: int | None = None
+    som: MapLike, X: Data | VoronoiStats, *, ax: Any = None, n_jobs: int | None = None
 ) -> "Axes":
     """Draw how many samples each unit wins. Empty units are grey."""
-    stats = Map.check(som).stats(X, None, n_jobs)
+    som = map_of(som)
+    stats = stats_for(som, X, None, n_jobs)
     return units(som, np.where(stats.hits > 0, stats.hits, np.nan), ax=ax, title="Hits", vmin=0)
 
 
 def components(
-    som: Map, features: Sequence[int | str] | None = None, *, ax: Any = None
+    som: MapLike, features: Sequence[int | str] | None = None, *, ax: Any = None
 ) -> "Figure":
     """Draw a plane for each feature, or for those listed by name or number, in the data's units."""
-    chosen = Map.check(som).feature_indices(features)
+    som = map_of(som)
+    chosen = encoding_of(som).feature_indices(features)
     if not 1 <= len(chosen) <= MAX_COMPONENTS:
         raise ValueError(
             f"cannot draw {len(chosen)} planes; choose 1 to {MAX_COMPONENTS} with features=[...]"
         )
     columns = math.ceil(math.sqrt(len(chosen)))
     axes = canvas.panels(ax, len(chosen), columns, panel_size(som.grid, 2))
+    planes = encoding_of(som).columns.restored(som.codebook)
     for place, (panel, feature) in enumerate(zip(axes, chosen, strict=True)):
-        units(som, som.values[:, feature], ax=panel, title=som.feature_label(feature))
+        units(som, planes[:, feature], ax=panel, title=encoding_of(som).feature_label(feature))
         # Ticks cost matplotlib more than the planes do, so only the outer panels have them.
         if ax is None and place % columns:
             panel.yaxis.set_visible(False)

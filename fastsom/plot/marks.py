@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsom import quality
 from fastsom.analysis.diagnosis.finding import Finding
-from fastsom.model import Map
+from fastsom.model.map import MapLike, map_of
 from fastsom.plot import canvas
 from fastsom.plot.cells import centers
 from fastsom.plot.maps import units
@@ -24,8 +24,9 @@ _MARKS = {
 }
 
 
-def findings(som: Map, found: Iterable[Finding], *, ax: Any = None) -> "Axes":
+def findings(som: MapLike, found: Iterable[Finding], *, ax: Any = None) -> "Axes":
     """Mark the units of each finding from `diagnose` on the map's U-matrix."""
+    som = map_of(som)
     found, points = list(found), centers(som.grid)
     title = "Findings on the U-matrix" if found else "U-matrix: no findings"
     axes = units(som, quality.u_matrix(som), ax=ax, title=title, cmap="Blues")

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fastsom.analysis.segments.profiles import Profiles
 from fastsom.analysis.segments.segments import Segments
 from fastsom.analysis.tally import tally
 from fastsom.data import checks
-from fastsom.data.intake import as_source
+from fastsom.data.source import Data
+from fastsom.model.map import encoding_of
 from fastsom.plot import canvas
 from fastsom.runtime.pool import thread_count
 
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 _SCALE_SDS = 2.5
 
 
-def profiles(segments: Segments, X: ArrayLike, *, top: int = 30, ax: Any = None) -> "Axes":
+def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "Axes":
     """Draw a heat map of the segments by the `top` features that tell them apart."""
     som = segments.map
-    means = tally(som, as_source(X, axes=som.feature_axes), thread_count(None))
+    means = tally(som, encoding_of(som).source(X), thread_count(None))
     found = Profiles(means, segments.unit_labels)
     order = np.sort(
         np.argsort(-np.ptp(found.scores, axis=0), kind="stable")[: checks.integer(top, "top", 1)]
     )
-    names = [canvas.wrapped(som.feature_label(f), 40) for f in order.tolist()]
+    names = [canvas.wrapped(encoding_of(som).feature_label(f), 40) for f in order.tolist()]
     height = 1.4 + 0.18 * sum(name.count("\n") + 1.6 for name in names)
     axes: Axes = canvas.panel(ax, (4 + 0.62 * segments.n_segments, height))
     image = axes.imshow(

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from fastsom.data import checks
 from fastsom.data.labels import by_label
+from fastsom.data.source import Data
 from fastsom.decomposition import Distortion
-from fastsom.model import Map
+from fastsom.model.map import MapLike, encoding_of, map_of, table_for
 from fastsom.plot import canvas
 from fastsom.runtime.arrays import spread_indices
 
@@ -20,8 +21,8 @@ _MAX_POINTS = 20_000
 
 
 def mesh(
-    som: Map,
-    X: ArrayLike | None = None,
+    som: MapLike,
+    X: Data | None = None,
     *,
     sizes: ArrayLike | Distortion | None = None,
     features: Sequence[int | str] = (0, 1),
@@ -40,13 +41,14 @@ def mesh(
     features : pair of int or str
         The features on the two axes.
     """
-    pair = Map.check(som).feature_indices(features)
+    som = map_of(som)
+    pair = encoding_of(som).feature_indices(features)
     if len(pair) != 2:
         raise ValueError(f"features must name two features, not {len(pair)}")
-    n_units, points = som.grid.n_units, som.values[:, pair]
-    table = None if X is None else Map.check(som).table(X)
+    n_units, points = som.grid.n_units, encoding_of(som).columns.restored(som.codebook)[:, pair]
+    table = None if X is None else table_for(som, X)
     rows = None if table is None else table.take(spread_indices(table.n_rows, _MAX_POINTS))
-    rows = som.columns.restored(rows) if som.columns and rows is not None else rows
+    rows = None if rows is None else encoding_of(som).columns.restored(rows)
     if sizes is not None:
         sizes = (
             sizes.per_unit
@@ -75,7 +77,13 @@ def mesh(
             linewidths=0,
             zorder=3,
         )
-    axes.set_xlabel(som.feature_label(pair[0]), **canvas.plain(som.feature_label(pair[0])))
-    axes.set_ylabel(som.feature_label(pair[1]), **canvas.plain(som.feature_label(pair[1])))
+    axes.set_xlabel(
+        encoding_of(som).feature_label(pair[0]),
+        **canvas.plain(encoding_of(som).feature_label(pair[0])),
+    )
+    axes.set_ylabel(
+        encoding_of(som).feature_label(pair[1]),
+        **canvas.plain(encoding_of(som).feature_label(pair[1])),
+    )
     axes.set_title(title, **canvas.plain(title))
     return axes

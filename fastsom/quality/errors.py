@@ -3,17 +3,22 @@
 All take ``sample_weight`` and ``n_jobs``, and leave out samples with nothing observed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from numpy.typing import ArrayLike
 
-from fastsom.model import Map
-from fastsom.quality.assessment import Assessment, Searched, Summary, totals
+from fastsom.data.rows import added, require_observed
+from fastsom.data.source import Data
+from fastsom.data.table import Table
+from fastsom.model.map import Map, MapLike, encoding_of, map_of, stats_for, table_for
+from fastsom.quality.assessment import Summary, assess
+from fastsom.quality.nearest_units import NearestUnits
 from fastsom.runtime.pool import thread_count
 
 
 def quantization_error(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> float:
     """Return the mean distance from a sample to its winner, ``mean |x_i - m_winner|``.
 
@@ -24,11 +29,11 @@ def quantization_error(
     >>> quantization_error(Map([[0, 0]], (1,)), [[3, 4]])
     5.0
     """
-    return _mean(som, X, sample_weight, n_jobs, 1, Searched.distance)
+    return _mean(som, X, sample_weight, n_jobs, 1, NearestUnits.distance)
 
 
 def topographic_error(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> float:
     """Return the share of samples whose two nearest units are not neighbours.
 
@@ -40,11 +45,11 @@ def topographic_error(
     >>> topographic_error(Map([[0], [5], [1]], (3,)), [[0.2], [4]])
     0.5
     """
-    return _mean(som, X, sample_weight, n_jobs, 2, Searched.apart)
+    return _mean(som, X, sample_weight, n_jobs, 2, NearestUnits.apart)
 
 
 def combined_error(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> float:
     """Return the mean of ``|x_i - m_winner|`` plus the shortest path from winner to runner-up.
 
@@ -57,11 +62,11 @@ def combined_error(
     >>> combined_error(Map([[0], [5], [1]], (3,)), [[0.25]])
     9.25
     """
-    return _mean(som, X, sample_weight, n_jobs, 2, Searched.distance, Searched.path)
+    return _mean(som, X, sample_weight, n_jobs, 2, NearestUnits.distance, NearestUnits.path)
 
 
 def explained_variance(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> float:
     """Return ``1 - sum |x_i - m_winner|² / sum |x_i - mean x|²``.
 
@@ -74,11 +79,12 @@ def explained_variance(
     >>> explained_variance(Map([[1], [5]], (2,)), [[0], [2], [4], [6]])
     0.8
     """
-    return Map.check(som).stats(X, sample_weight, n_jobs).explained_variance
+    som = map_of(som)
+    return stats_for(som, X, sample_weight, n_jobs).explained_variance
 
 
 def map_error(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> float:
     """Return one number for fit and order that compares any two maps. Lower is better.
 
@@ -97,7 +103,7 @@ def map_error(
 
 
 def summary(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Summary:
     """Return the quantization, topographic, combined and map errors, and the explained variance.
 
@@ -112,17 +118,28 @@ def summary(
     explained variance         0.8
     map error                  0.5
     """
-    return Assessment(som, X, sample_weight, n_jobs).summary
+    som = map_of(som)
+    return assess(som, encoding_of(som).table(X, sample_weight), thread_count(n_jobs)).summary
 
 
 def _mean(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     sample_weight: ArrayLike | None,
     n_jobs: int | None,
     k: int,
-    *parts: Callable[[Searched], float],
+    *parts: Callable[[NearestUnits], float],
 ) -> float:
-    table = Map.check(som).table(X, sample_weight)
-    weight, *sums = totals(som, table, k, thread_count(n_jobs), *parts)
+    """Average the sum of some parts over the rows, from one search for their k nearest units."""
+    som = map_of(som)
+    task = partial(_sums, som, k, (NearestUnits.weight, *parts))
+    weight, *sums = table_for(som, X, sample_weight).fold(task, thread_count(n_jobs), added)
+    require_observed(weight)
     return float(sum(sums) / weight)
+
+
+def _sums(
+    som: Map, k: int, parts: Sequence[Callable[[NearestUnits], float]], piece: Table, threads: int
+) -> list[float]:
+    units = NearestUnits(som, k, piece, threads)
+    return [part(units) for part in parts]

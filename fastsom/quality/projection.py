@@ -8,12 +8,12 @@ over the features that both have, and a sample with nothing observed is left out
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.kernels.pairs import rank_penalties
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, map_of, prototypes_of, searcher_of, table_for
 from fastsom.quality import pairwise
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.pool import thread_count
@@ -24,14 +24,14 @@ class _Samples:
     """The samples that are compared, and their winners."""
 
     def __init__(
-        self, som: Map, X: ArrayLike, sample_size: int | None, seed: int | None, n_jobs: int | None
+        self, som: Map, X: Data, sample_size: int | None, seed: int | None, n_jobs: int | None
     ) -> None:
-        table = Map.check(som).table(X)
+        table = table_for(som, X)
         self._som, self._threads = som, thread_count(n_jobs)
         usable = UsableRows(table, som.feature_weights, self._threads, is_complete=False)
         rows, _ = usable.locate(pairwise.draw(usable.count, sample_size, seed))
         self.n_observed, self.count, self._points = usable.count, len(rows), table.take(rows)
-        self._winners = som.searcher(self._threads).winners(Table(self._points))
+        self._winners = searcher_of(som, self._threads).winners(Table(self._points))
 
     def total(
         self,
@@ -45,7 +45,7 @@ class _Samples:
             between = on_grid(self._winners[rows, None], units).take(inverse, axis=1)
             return visit(rows, in_data, between)
 
-        metric, rows = self._som.prototypes.metric, np.arange(self.count)
+        metric, rows = prototypes_of(self._som).metric, np.arange(self.count)
         return pairwise.sum_over_rows(with_grid, self._points, rows, metric, self._threads)
 
 
@@ -67,8 +67,8 @@ def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) ->
 
 
 def trustworthiness(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     k: int = 5,
     *,
     sample_size: int | None = None,
@@ -87,12 +87,13 @@ def trustworthiness(
     >>> trustworthiness(Map([[0], [1], [2]], (3,)), [[0.0], [0.1], [1.0], [1.1], [2.0], [2.1]], k=1)
     1.0
     """
+    som = map_of(som)
     return _rank_measure(som, _Samples(som, X, sample_size, seed, n_jobs), k, near_on_grid=True)
 
 
 def continuity(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     k: int = 5,
     *,
     sample_size: int | None = None,
@@ -104,12 +105,13 @@ def continuity(
     It is `trustworthiness` with the two spaces exchanged, from the same source: j runs over the k
     nearest samples in the data, and r(i, j) is its rank by the grid distance between the winners.
     """
+    som = map_of(som)
     return _rank_measure(som, _Samples(som, X, sample_size, seed, n_jobs), k, near_on_grid=False)
 
 
 def c_measure(
-    som: Map,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     *,
     sample_size: int | None = None,
     seed: int | None = 0,
@@ -126,6 +128,7 @@ def c_measure(
     >>> c_measure(Map([[0], [1], [2]], (3,)), [[0], [1], [2]])
     6.0
     """
+    som = map_of(som)
     if sample_size is not None:
         checks.integer(sample_size, "sample_size", 2)
     samples = _Samples(som, X, sample_size, seed, n_jobs)

@@ -4,17 +4,18 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastsom.data.table import Table, require_observed
+from fastsom.data.rows import require_observed
+from fastsom.data.source import Data
+from fastsom.data.table import Table
 from fastsom.geometry.graph import list_neighbors
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, map_of, prototypes_of, searcher_of, table_for
 from fastsom.quality import pairwise, walks
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
 from fastsom.runtime.pool import thread_count
 
 
-def u_matrix(som: Map, *, n_jobs: int | None = None) -> Floats:
+def u_matrix(som: MapLike, *, n_jobs: int | None = None) -> Floats:
     """Return each unit's mean distance to its neighbours, ``mean |m_j - m_k|`` over ``g_jk = 1``.
 
     High values mark the borders between clusters. A unit without neighbours gets NaN. Source:
@@ -26,14 +27,15 @@ def u_matrix(som: Map, *, n_jobs: int | None = None) -> Floats:
     >>> u_matrix(Map([[0], [1], [5]], (3,)))
     array([1. , 2.5, 4. ])
     """
-    lengths = walks.edge_lengths(Map.check(som), thread_count(n_jobs))
+    som = map_of(som)
+    lengths = walks.edge_lengths(som, thread_count(n_jobs))
     ends, n_units = som.grid.edges.ravel(), som.grid.n_units
     sums, counts = np.bincount(ends, lengths.repeat(2), n_units), np.bincount(ends, None, n_units)
     return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
 
 def topographic_product(
-    som: Map, *, sample_size: int | None = None, seed: int | None = 0, n_jobs: int | None = None
+    som: MapLike, *, sample_size: int | None = None, seed: int | None = 0, n_jobs: int | None = None
 ) -> float:
     """Compare the order of each unit's neighbours on the grid and among the prototypes.
 
@@ -52,7 +54,8 @@ def topographic_product(
     >>> topographic_product(Map([[0], [1], [2], [3]], (4,)))
     0.0
     """
-    metric, units = Map.check(som).prototypes.metric, np.arange(som.grid.n_units)
+    som = map_of(som)
+    metric, units = prototypes_of(som).metric, np.arange(som.grid.n_units)
 
     def per_unit(rows: Indices, in_data: Floats) -> Floats:
         on_grid = np.sqrt(som.grid.squared_distances(rows[:, None], units))
@@ -69,7 +72,7 @@ def topographic_product(
 
     rows = pairwise.draw(len(units), sample_size, seed)
     total = pairwise.sum_over_rows(
-        per_unit, som.prototypes.points, rows, metric, thread_count(n_jobs)
+        per_unit, prototypes_of(som).points, rows, metric, thread_count(n_jobs)
     )
     return total / (len(rows) * max(len(units) - 1, 1))
 
@@ -84,13 +87,13 @@ class TopographicFunction(NamedTuple):
 def _links(som: Map, piece: Table, threads: int) -> Indices:
     """Return a code for each distinct pair of units that are the two nearest of some sample."""
     n_units = som.grid.n_units
-    pairs = som.searcher(threads).nearest(piece, min(2, n_units), measure=False).units
+    pairs = searcher_of(som, threads).nearest(piece, min(2, n_units), measure=False).units
     first, second = pairs[pairs[:, 0] != NO_UNIT].T[[0, -1]]
     return np.asarray(np.unique(np.minimum(first, second) * n_units + np.maximum(first, second)))
 
 
 def topographic_function(
-    som: Map, X: ArrayLike, *, n_jobs: int | None = None
+    som: MapLike, X: Data, *, n_jobs: int | None = None
 ) -> TopographicFunction:
     """Count the folds and tears of a map by their size. It is 0 everywhere if there are none.
 
@@ -106,9 +109,10 @@ def topographic_function(
     >>> topographic_function(Map([[0], [2], [1]], (3,)), [[0.4], [1.6]]).values * 3
     array([0., 2., 4., 2., 0.])
     """
+    som = map_of(som)
     threads, grid = thread_count(n_jobs), som.grid
     n_units = grid.n_units
-    codes = Map.check(som).table(X).fold(partial(_links, som), threads, np.union1d)
+    codes = table_for(som, X).fold(partial(_links, som), threads, np.union1d)
     require_observed(len(codes))
     links = np.column_stack(np.divmod(codes, n_units))
 

@@ -5,16 +5,16 @@ import numpy as np
 from fastsom.kernels import paths
 from fastsom.kernels.pairs import measure_edges
 from fastsom.kernels.tile import CHUNK
-from fastsom.model import Map
+from fastsom.model.map import Map, prototypes_of
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, Indices, frozen, padded
 
 
 def edge_lengths(som: Map, threads: int, pairs: Indices | None = None) -> Floats:
     """Return the distance between the prototypes of some pairs, by default the grid's edges."""
-    metric, edges = som.prototypes.metric, som.grid.edges if pairs is None else frozen(pairs)
+    metric, edges = prototypes_of(som).metric, som.grid.edges if pairs is None else frozen(pairs)
     out, factors = np.empty(len(edges)), padded(metric.factors, (CHUNK,))
-    arguments = edges, som.prototypes.codebook, metric.code, factors, out
+    arguments = edges, prototypes_of(som).codebook, metric.code, factors, out
     pool.run_ranges(measure_edges, len(out), 30 + som.n_features, threads, *arguments)
     return metric.finish(out)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.tally import Tally, summed
-from fastsom.model import Map
+from fastsom.model.map import Map, encoding_of
 from fastsom.quality import walks
 from fastsom.runtime.arrays import Floats, Indices
 
@@ -71,7 +71,7 @@ class Cells:
             column: self._for_column(observed[:, column], tally.rows)
             for column in np.flatnonzero(has_few).tolist()
         }
-        trained = observed[:, : len(som.column_labels)]
+        trained = observed[:, : len(encoding_of(som).column_labels)]
         self.hides_rows = bool(((trained > 0) & (trained < fewest)).any())
         self.tally = self._pooled(tally).without_levels_below(fewest) if fewest else tally
 

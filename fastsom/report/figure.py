@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.geometry.grid import Grid
+from fastsom.model.map import encoding_of, prototypes_of
 from fastsom.plot.cells import centers, label_places
 from fastsom.report.contents import Contents
 from fastsom.runtime.arrays import Floats
@@ -55,7 +56,9 @@ def _lines(grid: Grid, points: Floats, labels: Any) -> Floats:
 def _hovered(contents: Contents) -> dict[str, list[str]]:
     """Spell each cell's means in the described columns, and in those that vary most on the map."""
     som, tally = contents.som, contents.cells.tally
-    spread = som.per_column(som.prototypes.codebook.var(axis=0) * som.prototypes.weights)
+    spread = encoding_of(som).per_column(
+        prototypes_of(som).codebook.var(axis=0) * prototypes_of(som).weights
+    )
     ranked = [*range(len(spread), len(tally.columns)), *np.argsort(-spread, kind="stable").tolist()]
     shown = [number for number in ranked if tally.columns[number].features][:_HOVERED_COLUMNS]
     texts = {}

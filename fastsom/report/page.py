@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.verdict import verdict
-from fastsom.analysis.segments.segments import Segments
 from fastsom.data.columns import Column
-from fastsom.model import Map
+from fastsom.data.source import Data
+from fastsom.model.map import Map, MapLike, encoding_of
 from fastsom.plot import colors
 from fastsom.report.cells import FEWEST_ROWS
 from fastsom.report.contents import Contents
@@ -43,8 +43,8 @@ class Report:
 
 
 def report(
-    som: Map | Segments,
-    X: ArrayLike,
+    som: MapLike,
+    X: Data,
     path: PathLike | None = None,
     *,
     rows: bool = False,
@@ -86,15 +86,17 @@ def write(contents: Contents, path: PathLike, title: str) -> None:
 
 def html(contents: Contents, title: str) -> str:
     """Fill in the template. The user's text is escaped here, or set as text by the script."""
-    assets, found = resources.files("fastsom").joinpath("report", "assets"), contents.found
+    assets = resources.files("fastsom").joinpath("report", "assets")
+    assessment = contents.assessment
     data = json.dumps(
         payload(contents) | {"figure": map_item(contents)}, allow_nan=False, separators=(",", ":")
     )
-    measures = [("map", str(contents.som)), ("rows", f"{found.weight:,.10g}")]
+    measures = [("map", str(contents.som)), ("rows", f"{assessment.weight:,.10g}")]
     measures += [
-        (name.replace("_", " "), f"{value:.4g}") for name, value in asdict(found.summary).items()
+        (name.replace("_", " "), f"{value:.4g}")
+        for name, value in asdict(assessment.summary).items()
     ]
-    d = found.decomposition
+    d = assessment.decomposition
     measures += [
         (name.replace("_", " "), f"{term.total:.4g} ({share:.1%})")
         for (name, term), share in zip(d.terms.items(), d.shares, strict=True)
@@ -102,13 +104,15 @@ def html(contents: Contents, title: str) -> str:
     columns = [(c.name, c.role, c.transform, c.reason) for c in _not_ignored(contents.som)]
     return Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
         title=escape(title),
-        verdict=escape(verdict(found, contents.findings)),
+        verdict=escape(verdict(assessment, contents.findings)),
         segments=_segments(contents),
         findings=_findings(contents),
         used=escape(_used(contents.som)),
         privacy=assets.joinpath(_privacy_note(contents)).read_text("utf-8"),
         measures=_table(measures),
-        columns=_table(columns or [(name, "number") for name in contents.som.column_labels]),
+        columns=_table(
+            columns or [(name, "number") for name in encoding_of(contents.som).column_labels]
+        ),
         style=assets.joinpath("page.css").read_text("utf-8"),
         bokeh="\n".join(
             require("bokeh.resources")
@@ -171,8 +175,9 @@ def _used(som: Map) -> str:
         return ", ".join(names[:_NAMED_COLUMNS]) + f" and {more:,} more" * (more > 0)
 
     unused = [column.name for column in _not_ignored(som) if not column.features]
-    return f"Made from {listed(som.column_labels)}." + f" Not used: {listed(unused)}." * bool(
-        unused
+    return (
+        f"Made from {listed(encoding_of(som).column_labels)}."
+        + f" Not used: {listed(unused)}." * bool(unused)
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsom.model.map import encoding_of
 from fastsom.plot import colors
 from fastsom.report.contents import Contents
 from fastsom.report.terms import terms_of
@@ -34,7 +35,7 @@ def payload(contents: Contents) -> dict[str, Any]:
     """Gather the page's data. A unit has the means of its cell, and its share of the sums."""
     som, cells, tally = contents.som, contents.cells, contents.cells.tally
     is_empty = tally.hits == 0
-    per_column, distances = terms_of(contents.found, cells)
+    per_column, distances = terms_of(contents.assessment, cells)
     views = {
         "Rows per unit": np.where(is_empty, np.nan, tally.hits),
         "Distance to neighbors (U-matrix)": distances,
@@ -55,7 +56,7 @@ def payload(contents: Contents) -> dict[str, Any]:
         "findings": [cells.around(finding.units) for finding in contents.findings],
         "views": _planes(list(views), np.column_stack(list(views.values()))),
         "values": _planes(tally.names, tally.means, may_round=False),
-        "columns": som.column_labels,
+        "columns": encoding_of(som).column_labels,
         "sources": tally.sources.tolist(),
         "terms": [_planes([], term) for term in terms],
         "totalLimits": colors.limits(np.sum(terms, axis=0)).T.tolist(),

@@ -17,12 +17,12 @@ import numpy as np
 from fastsom import quality
 from fastsom.analysis.tally import summed
 from fastsom.decomposition import Term, decompose
-from fastsom.model import Map
+from fastsom.model.map import Map, encoding_of, moved, prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.report.cells import Cells, rounded
 from fastsom.runtime.arrays import Floats
-from fastsom.search.stats import VoronoiStats
-from fastsom.training.step import batch_step
+from fastsom.search.stats import VoronoiStats, stats_of_means
+from fastsom.training.batch import batch_step
 
 # One row among a segment's many units does not show in so few digits.
 _SEGMENT_DIGITS = 2
@@ -37,21 +37,22 @@ class Terms(NamedTuple):
     u_matrix: Floats
 
 
-def terms_of(found: Assessment, cells: Cells) -> Terms:
+def terms_of(assessment: Assessment, cells: Cells) -> Terms:
     """Give each unit its share of its cell's figures."""
-    som, true = found.som, found.decomposition
+    som, true = assessment.som, assessment.decomposition
 
     def pooled(term: Term) -> Floats:
         return cells.spread(
-            som.per_column(term.per_unit_feature), np.arange(len(som.column_labels))
+            encoding_of(som).per_column(term.per_unit_feature),
+            np.arange(len(encoding_of(som).column_labels)),
         )
 
     if not cells.hides_rows:
         return Terms(list(map(pooled, true.terms.values())), cells.evenly(quality.u_matrix(som)))
 
-    stand_in, stats = _stand_in(found, cells)
-    estimate = decompose(stand_in, stats, n_jobs=found.threads)
-    weights = som.per_column(stats.counts)
+    stand_in, stats = _stand_in(assessment, cells)
+    estimate = decompose(stand_in, stats, n_jobs=assessment.threads)
+    weights = encoding_of(som).per_column(stats.counts)
 
     def estimated(name: str) -> Floats:
         totals = rounded(summed(pooled(true.terms[name]), cells.segments), _SEGMENT_DIGITS)
@@ -66,17 +67,21 @@ def terms_of(found: Assessment, cells: Cells) -> Terms:
     return Terms(per_column, cells.evenly(quality.u_matrix(stand_in)))
 
 
-def _stand_in(found: Assessment, cells: Cells) -> tuple[Map, VoronoiStats]:
+def _stand_in(assessment: Assessment, cells: Cells) -> tuple[Map, VoronoiStats]:
     """Return the map of the cells' means, and those means as its statistics."""
-    som = found.som
-    counts, means = cells.averaged(found.stats.counts, found.stats.centroids, som.sources)
-    stats = VoronoiStats.of_means(som.prototypes, cells.tally.hits, counts, means)
-    # Where no row reaches, a batch step keeps the prototype that it finds.
-    blank = som.moved(
-        np.tile(np.nan_to_num(stats.mean), (len(means), 1)), som.radius, grid=som.grid
+    som = assessment.som
+    counts, means = cells.averaged(
+        assessment.stats.counts, assessment.stats.centroids, encoding_of(som).columns.sources
     )
-    stand_in = batch_step(blank, replace(stats, prototypes=blank.prototypes), n_jobs=found.threads)
-    return stand_in, replace(stats, prototypes=stand_in.prototypes)
+    stats = stats_of_means(prototypes_of(som), cells.tally.hits, counts, means)
+    # Where no row reaches, a batch step keeps the prototype that it finds.
+    blank = moved(
+        som, np.tile(np.nan_to_num(stats.mean), (len(means), 1)), som.radius, grid=som.grid
+    )
+    stand_in = batch_step(
+        blank, replace(stats, prototypes=prototypes_of(blank)), n_jobs=assessment.threads
+    )
+    return stand_in, replace(stats, prototypes=prototypes_of(stand_in))
 
 
 def _scaled(per_unit: Floats, totals: Floats, cells: Cells) -> Floats:

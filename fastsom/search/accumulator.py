@@ -18,13 +18,19 @@ from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, aligned, fro
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats, merge_moments
 
-# A part has this many values, or more if that would give each unit too few rows to sum at once.
-_PART_VALUES, _MAX_PART_VALUES, _PART_ROWS_PER_UNIT = 2**18, 2**24, 16
+# A part of so many values is still in cache when it is summed.
+_PART_VALUES = 2**18
+# With fewer rows for each unit, merging a part's sums would cost more than making them.
+_PART_ROWS_PER_UNIT = 16
+# A part that must be copied should not take much memory, however large the map.
+_MAX_PART_VALUES = 2**24
 # The banks together hold this many centroid values, so that merging them is cheap.
-_BANK_VALUES, _MAX_BANKS = 2**16, 64
+_BANK_VALUES = 2**16
+# More banks than this would keep no more threads busy.
+_MAX_BANKS = 64
 
 
-class Searched(NamedTuple):
+class RowsWithWinners(NamedTuple):
     """Rows for the kernels, with their winners."""
 
     values: Array
@@ -32,13 +38,13 @@ class Searched(NamedTuple):
     weights: Floats | None
     has_gaps: bool
 
-    def part(self, rows: slice) -> "Searched":
+    def part(self, rows: slice) -> "RowsWithWinners":
         """Return some of the rows."""
         weights = None if self.weights is None else self.weights[rows]
-        return Searched(self.values[rows], self.winners[rows], weights, self.has_gaps)
+        return RowsWithWinners(self.values[rows], self.winners[rows], weights, self.has_gaps)
 
 
-Search: TypeAlias = Callable[[slice], Searched]
+Search: TypeAlias = Callable[[slice], RowsWithWinners]
 
 
 class Accumulator:
@@ -64,7 +70,7 @@ class Accumulator:
         """Tell whether there are enough banks to keep the threads evenly busy."""
         return threads == 1 or len(self._hits) >= 2 * threads
 
-    def add(self, rows: Searched, threads: int) -> None:
+    def add(self, rows: RowsWithWinners, threads: int) -> None:
         """Add the next rows. Those whose winner is `NO_UNIT` are left out."""
         (n_banks, n_units), (n_rows, n_features) = self._hits.shape, rows.values.shape
         n_busy = min(n_banks, math.ceil(n_rows / self.part_rows))

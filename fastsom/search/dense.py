@@ -10,14 +10,18 @@ from fastsom.kernels.tile import WIDTH
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.workspace import reused
-from fastsom.search.accumulator import Accumulator, Searched
+from fastsom.search.accumulator import Accumulator, RowsWithWinners
 from fastsom.search.block import InvalidValueError
-from fastsom.search.planner import Memory, Plan, Planner
+from fastsom.search.planner import LastPlan, Plan, Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
-# A slab is searched as a whole, and then accumulated. One that must be copied is kept small.
-_SLAB_VALUES, _SLAB_ROWS_PER_THREAD, _COPIED_VALUES_PER_THREAD = 2**26, 2**18, 2**20
+# A *slab* is searched as a whole, and then accumulated. This many values make that rare.
+_SLAB_VALUES = 2**26
+# Its winners are held meanwhile, so its rows are bounded too.
+_SLAB_ROWS_PER_THREAD = 2**18
+# One that must be copied is kept small enough to stay in cache.
+_COPIED_VALUES_PER_THREAD = 2**20
 
 
 class Nearest(NamedTuple):
@@ -101,18 +105,18 @@ def nearest(planner: Planner, table: Table, threads: int, *, measure: bool = Tru
 
 
 def voronoi(
-    planner: Planner, table: Table, threads: int, memory: Memory | None, *, scatter: bool
+    planner: Planner, table: Table, threads: int, last: LastPlan | None, *, scatter: bool
 ) -> VoronoiStats:
     """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
-    plan = planner.plan(table, threads, memory)
+    plan = planner.plan(table, threads, last)
     sums = Accumulator(planner.prototypes, table.n_rows, scatter=scatter)
 
-    def searched(slab: _Slab, threads: int) -> Searched:
+    def searched(slab: _Slab, threads: int) -> RowsWithWinners:
         winners = np.empty((len(slab.values), 1), np.intp)
         has_gaps = _search(planner, plan, table, slab, (winners, None), threads)
-        return Searched(slab.values, winners[:, 0], table.weights_of(slab.rows), has_gaps)
+        return RowsWithWinners(slab.values, winners[:, 0], table.weights_of(slab.rows), has_gaps)
 
-    def read_and_search(rows: slice) -> Searched:
+    def read_and_search(rows: slice) -> RowsWithWinners:
         shape = rows.stop - rows.start, table.n_features
         buffer = None if table.is_ready else reused("converted rows", shape, table.dtype)
         return searched(_Slab(rows, table.read(rows, buffer)), 1)
@@ -132,5 +136,5 @@ def assigned(
     sums = Accumulator(prototypes, table.n_rows)
     for slab in _slabs(table, sums.part_rows, threads):
         weights = table.weights_of(slab.rows)
-        sums.add(Searched(slab.values, units[slab.rows], weights, has_gaps), threads)
+        sums.add(RowsWithWinners(slab.values, units[slab.rows], weights, has_gaps), threads)
     return sums.result(threads)

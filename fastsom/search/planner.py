@@ -6,7 +6,7 @@ attempt would cost a small part of the dense search. The choice never changes a 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,17 +24,27 @@ from fastsom.search.prototypes import Prototypes
 from fastsom.search.screens import Layout, Screen
 from fastsom.search.subspace import Subspace, leading_subspace
 
-_KEPT_PLANNERS = 2
-# A choice serves so many later epochs, unless they have this many times the rows, or it
-# has come to cost this share more.
-_USES, _OUTGROWN, _STALE = 3, 3, 0.2
+# Prototypes move little from epoch to epoch, so a choice serves so many later ones.
+_USES = 3
+# An epoch with this many times the rows repays a contest of its own.
+_OUTGROWN = 3
+# A choice that has come to cost this share more is made anew.
+_STALE = 0.2
+# Enough rows to count a screen's work, and few enough to cost nothing.
 _PROBE_ROWS = 64
+# The ranks of projections that are tried, each a multiple of what the kernels load at once.
 _RANKS = (64, 48, 32, 24, 16, 8, 4)
 #: The part of the dense search's time that may go into plans that might not pay.
 _BUDGET = 0.07
 #: Another screen must promise this share of the dense cost or less, since the model is rough.
 _WORTH_SWITCHING = 0.9
-_BLOCK_VALUES, _MAX_BLOCK_VALUES, _TILES_PER_GROUP = 2**19, 2**21, 16
+# A block of so many embedded values stays in a core's cache.
+_BLOCK_VALUES = 2**19
+# Sorted rows should fill so many tiles per group, so that most tiles lie within one group.
+_TILES_PER_GROUP = 16
+# Beyond this size, the cache misses of a block cost more than its compact tiles save.
+_MAX_BLOCK_VALUES = 2**21
+# A block of the direct search takes about a millisecond, which keeps its distances in cache.
 _DIRECT_BLOCK_CYCLES = 2e6
 
 
@@ -68,7 +78,7 @@ class _Choice(NamedTuple):
 
 
 @dataclass
-class Memory:
+class LastPlan:
     """What one epoch's contest leaves for the next few. Any groups and directions stay valid."""
 
     searches_ahead: int = 0
@@ -96,19 +106,11 @@ class Planner:
     """Plans searches for the k nearest of some prototypes, and keeps what plans can share."""
 
     def __init__(self, prototypes: Prototypes, k: int, threads: int) -> None:
-        # A copy without planners, so that no cycle delays the release of their memory.
-        self.prototypes, self.k = replace(prototypes, planners={}), k
+        self.prototypes = prototypes
+        self.k = k
         self.n_features = prototypes.codebook.shape[1]
         if prototypes.can_be_screened:
             self.framed = frame_codebook(prototypes, threads)
-
-    @staticmethod
-    def of(prototypes: Prototypes, k: int, threads: int) -> "Planner":
-        """Return the planner for the k nearest units. Those for the first two are kept."""
-        planner = prototypes.planners.get(k) or Planner(prototypes, k, threads)
-        if k <= _KEPT_PLANNERS:
-            prototypes.planners[k] = planner
-        return planner
 
     @lazy
     def units(self) -> Indices:
@@ -144,32 +146,34 @@ class Planner:
         """The dense search for rows with missing values."""
         return BlockSearch(screens.gap_screen(self.framed, self.layout), self.k)
 
-    def plan(self, table: Table, threads: int, memory: Memory | None = None) -> Plan:
+    def plan(self, table: Table, threads: int, last: LastPlan | None = None) -> Plan:
         """Return the plan that promises to be fastest on this table."""
         if not self.prototypes.can_be_screened:
             return self.direct
-        memory = memory or Memory()
-        if memory.serves(table.n_rows) and len(self.units) == len(self.prototypes.codebook):
-            plan = self._as_before(memory, table, threads)
+        last = last or LastPlan()
+        if last.serves(table.n_rows) and len(self.units) == len(self.prototypes.codebook):
+            plan = self._as_before(last, table, threads)
             if plan is not None:
                 return plan
-        searches = 1 + min(memory.searches_ahead, _USES)
+        searches = 1 + min(last.searches_ahead, _USES)
         budget = _BUDGET * table.n_rows * searches * self.dense_cost / threads
         if budget < costs.probe(len(self.units), self.n_features, _PROBE_ROWS):
             return self.dense
         contest = _Contest(self, table, threads, budget)
         plan = contest.winner()
         is_reusable = plan.gap_search is None and len(self.units) == len(self.prototypes.codebook)
-        memory.choice, memory.cycles_per_row = contest.choice, plan.cycles_per_row
-        memory.n_rows, memory.uses_left = table.n_rows, _USES * is_reusable
+        last.choice = contest.choice
+        last.cycles_per_row = plan.cycles_per_row
+        last.n_rows = table.n_rows
+        last.uses_left = _USES if is_reusable else 0
         return plan
 
-    def _as_before(self, memory: Memory, table: Table, threads: int) -> Plan | None:
+    def _as_before(self, last: LastPlan, table: Table, threads: int) -> Plan | None:
         """Return the last choice, unless it now leaves too much to measure."""
-        memory.uses_left -= 1
-        if memory.choice is None:
+        last.uses_left -= 1
+        if last.choice is None:
             return self.dense
-        layout, basis, int16, measuring = memory.choice
+        layout, basis, int16, measuring = last.choice
         if basis is None:
             screen = screens.full_screen(self.framed, layout, int16=int16)
         else:
@@ -178,9 +182,7 @@ class Planner:
         search, sample = BlockSearch(screen, self.k), _probe_rows(table)
         work = search(sample, np.empty((len(sample), self.k), np.intp), None)
         rise = costs.measure(work.measured / len(sample), self.n_features) - measuring
-        return (
-            Plan(search, memory.cycles_per_row) if rise < _STALE * memory.cycles_per_row else None
-        )
+        return Plan(search, last.cycles_per_row) if rise < _STALE * last.cycles_per_row else None
 
 
 class _Contest:

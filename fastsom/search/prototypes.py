@@ -1,6 +1,6 @@
 """A codebook together with everything else that decides the winners."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,6 @@ class Prototypes:
     codebook: Floats  #: without NaN
     metric: Metric  #: in which a feature that no unit knows has no weight
     holes: Array | None = None  #: the values that only some units lack
-    #: By k, what searches for the k nearest have prepared. No thread count is part of it.
-    planners: dict[int, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.codebook, self.metric, self.holes)

@@ -1,6 +1,5 @@
 """`Searcher`: the one way from a table to its winners and their statistics."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,39 +11,67 @@ from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.search import costs, dense, sparse
 from fastsom.search.dense import Nearest
 from fastsom.search.direct import Points
-from fastsom.search.planner import Memory, Planner
+from fastsom.search.planner import LastPlan, Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
-_ROWS_AT_ONCE, _VALUES_AT_ONCE = 512, 2**16
+# So many rows of all distances stay in cache while they are written.
+_ROWS_AT_ONCE = 512
+# And so does a block of so many values, with its winners' prototypes.
+_VALUES_AT_ONCE = 2**16
+# Most searches are for the winner or the runner-up. Planners for more are not worth their memory.
+_LARGEST_KEPT_K = 2
 
 
-@dataclass(frozen=True)
 class Searcher:
-    """Searches tables of any kind, which are already prepared for the prototypes' metric."""
+    """Searches tables of any kind, which are already prepared for the prototypes' metric.
 
-    prototypes: Prototypes
-    threads: int
-    memory: Memory | None = None  #: of earlier searches, with prototypes that were much the same
+    A `last_plan`, for prototypes that were much the same, may save it the planning.
+    """
+
+    def __init__(
+        self, prototypes: Prototypes, threads: int, last_plan: LastPlan | None = None
+    ) -> None:
+        self.prototypes = prototypes
+        self.threads = threads
+        self._last_plan = last_plan
+        # By k, what searches for the k nearest have prepared. No thread count is part of it.
+        self._planners: dict[int, Planner] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Searcher, (self.prototypes, self.threads)
 
     def on(self, threads: int) -> "Searcher":
-        """Return the searcher for a task that has so many threads."""
-        return Searcher(self.prototypes, threads, self.memory)
+        """Return the searcher for a task that has so many threads. It shares the planners."""
+        searcher = Searcher(self.prototypes, threads)
+        searcher._planners = self._planners
+        return searcher
+
+    def planner(self, k: int) -> Planner:
+        """Return the planner for the k nearest units."""
+        planner = self._planners.get(k) or Planner(self.prototypes, k, self.threads)
+        if k <= _LARGEST_KEPT_K:
+            self._planners[k] = planner
+        return planner
 
     def nearest(self, table: Table, k: int = 1, *, measure: bool = True) -> Nearest:
         """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
         if not table.is_resident:
-            like = np.empty((0, k), np.intp), np.empty((0, k * measure))
-            units, distances = table.per_row(
-                partial(self._nearest, k, measure), self.threads, *like
-            )
+            like = np.empty((0, k), np.intp), np.empty((0, k if measure else 0))
+            task = partial(self._nearest, k, measure)
+            units, distances = table.per_row(task, self.threads, *like)
             return Nearest(units, distances, has_gaps=True)
         if not table.n_rows:
             return Nearest(np.empty((0, k), np.intp), np.empty((0, k)), has_gaps=False)
         if table.is_sparse and self.prototypes.can_be_screened:
-            return sparse.nearest(self.prototypes, k, table, self.threads, measure=measure)
-        planner = Planner.of(self.prototypes, k, self.threads)
-        return dense.nearest(planner, table, self.threads, measure=measure)
+            densely = partial(self._nearest_densely, k)
+            return sparse.nearest(
+                self.prototypes, k, table, self.threads, measure=measure, search_densely=densely
+            )
+        return self._nearest_densely(k, table, measure=measure)
+
+    def _nearest_densely(self, k: int, table: Table, *, measure: bool = True) -> Nearest:
+        return dense.nearest(self.planner(k), table, self.threads, measure=measure)
 
     def _nearest(self, k: int, measure: bool, piece: Table, threads: int) -> list[Array]:
         units, distances, _ = self.on(threads).nearest(piece, k, measure=measure)
@@ -57,11 +84,10 @@ class Searcher:
     def voronoi(self, table: Table, *, scatter: bool = True) -> VoronoiStats:
         """Return the statistics of the samples that each unit wins. Training needs no `scatter`."""
         if not table.is_resident:
-            return table.fold(partial(replace(self, memory=None)._voronoi, scatter), self.threads)
+            return table.fold(partial(self._voronoi, scatter), self.threads)
         if table.is_sparse:
             return self.labelled(table)[1]
-        planner = Planner.of(self.prototypes, 1, self.threads)
-        return dense.voronoi(planner, table, self.threads, self.memory, scatter=scatter)
+        return dense.voronoi(self.planner(1), table, self.threads, self._last_plan, scatter=scatter)
 
     def _voronoi(self, scatter: bool, piece: Table, threads: int) -> VoronoiStats:
         return self.on(threads).voronoi(piece, scatter=scatter)
@@ -115,12 +141,15 @@ class Searcher:
     def _outlier_scores(self, piece: Table, threads: int) -> list[Floats]:
         return [self.completed(piece, self.on(threads).nearest(piece))[:, None]]
 
-    def completed(self, piece: Table, found: Nearest) -> Floats:
+    def completed(self, piece: Table, nearest: Nearest) -> Floats:
         """Make the distances of rows in memory to their winners compare, whatever their gaps."""
-        scores, step = found.distances[:, 0].copy(), _VALUES_AT_ONCE // piece.n_features + 1
-        for start in range(0, piece.n_rows * found.has_gaps, step):
+        scores = nearest.distances[:, 0].copy()
+        if not nearest.has_gaps:
+            return scores
+        step = _VALUES_AT_ONCE // piece.n_features + 1
+        for start in range(0, piece.n_rows, step):
             rows = slice(start, start + step)
-            points = at_winners(self.prototypes.codebook, found.units[rows, 0])
+            points = at_winners(self.prototypes.codebook, nearest.units[rows, 0])
             scores[rows] = self.prototypes.metric.completed(scores[rows], piece.read(rows), points)
         return scores
 

@@ -4,6 +4,7 @@
 the order of the nearest units or spoil a distance, the row is made dense and searched as any other.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +19,6 @@ from fastsom.kernels.voronoi import N_MOMENTS
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, aligned, frozen, round_up
 from fastsom.search import dense
-from fastsom.search.planner import Planner
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
@@ -81,7 +81,13 @@ def sums(prototypes: Prototypes, table: Table, out: Floats, threads: int) -> Ind
 
 
 def nearest(
-    prototypes: Prototypes, k: int, table: Any, threads: int, *, measure: bool
+    prototypes: Prototypes,
+    k: int,
+    table: Any,
+    threads: int,
+    *,
+    measure: bool,
+    search_densely: Callable[[Table], dense.Nearest],
 ) -> dense.Nearest:
     """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
     units, distances = np.empty((table.n_rows, k), np.intp), np.empty((table.n_rows, k))
@@ -110,8 +116,7 @@ def nearest(
     unsure = np.flatnonzero(~is_sure)
     if len(unsure):
         rest = replace(table, values=table.values[unsure], is_blank=None, weights=None)
-        planner = Planner.of(prototypes, k, threads)
-        units[unsure], distances[unsure], _ = dense.nearest(planner, rest, threads)
+        units[unsure], distances[unsure], _ = search_densely(rest)
     return dense.Nearest(units, distances, has_gaps)
 
 

@@ -50,27 +50,8 @@ class VoronoiStats:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, hits=restored(state["hits"]), moments=restored(state["moments"]))
 
-    @classmethod
-    def of_means(
-        cls, prototypes: Prototypes, hits: Floats, counts: Floats, centroids: Floats
-    ) -> "VoronoiStats":
-        """Return the statistics of samples that all lie on their units' centroids."""
-        moments = np.zeros((len(hits), voronoi.N_MOMENTS, counts.shape[1]))
-        moments[:, voronoi.WEIGHT] = counts
-        moments[:, voronoi.ANCHOR] = np.nan_to_num(centroids)
-        return cls(hits.copy(), padded(moments, (1, 1, CHUNK)), prototypes, has_gaps=True)
-
     def _moment(self, which: int) -> Floats:
         return self.moments[:, which, : self.prototypes.codebook.shape[1]]
-
-    def checked(self, prototypes: Prototypes) -> "VoronoiStats":
-        """Return the statistics, if they were gathered with these prototypes' winners."""
-        if not self.prototypes.same_as(prototypes):
-            raise ValueError(
-                "these statistics come from another map's codebook or feature weights; "
-                "compute them with som.voronoi(X)"
-            )
-        return self
 
     @property
     def counts(self) -> Floats:
@@ -149,3 +130,22 @@ class VoronoiStats:
             f"VoronoiStats(weight {self.hits.sum():g} in "
             f"{np.count_nonzero(self.hits)} of {len(self.hits)} units)"
         )
+
+
+def require_gathered_with(stats: VoronoiStats, prototypes: Prototypes) -> None:
+    """Refuse statistics of other winners than these prototypes'."""
+    if not stats.prototypes.same_as(prototypes):
+        raise ValueError(
+            "these statistics come from another map's codebook or feature weights; "
+            "compute them with som.voronoi(X)"
+        )
+
+
+def stats_of_means(
+    prototypes: Prototypes, hits: Floats, counts: Floats, centroids: Floats
+) -> VoronoiStats:
+    """Return the statistics of samples that all lie on their units' centroids."""
+    moments = np.zeros((len(hits), voronoi.N_MOMENTS, counts.shape[1]))
+    moments[:, voronoi.WEIGHT] = counts
+    moments[:, voronoi.ANCHOR] = np.nan_to_num(centroids)
+    return VoronoiStats(hits.copy(), padded(moments, (1, 1, CHUNK)), prototypes, has_gaps=True)

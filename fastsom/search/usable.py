@@ -8,7 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from fastsom.data.table import Table, require_observed
+from fastsom.data.rows import require_observed
+from fastsom.data.table import Table
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, among
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,97 +10,101 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.labels import is_numbered
-from fastsom.model import Map, npz
+from fastsom.model import npz
+from fastsom.model.map import Map, held_map, moved
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
-from fastsom.training.features import Features
-from fastsom.training.start import Settings, Start
+from fastsom.runtime.lazy import lazy
+from fastsom.training.problem import Problem
+from fastsom.training.start import Init, Start
+from fastsom.training.summary import FeatureSummary
 
 # Sums over the same data differ by far less than this when they are cut into other chunks.
 _ROUNDING = 1e-9
+# A constant has no sd, so its mean may differ by that share of this much of itself.
+_OF_MEAN = 1e-5
+_ADVICE = "choose another path, or delete the file to start afresh"
 
 
+def facts_of(problem: Problem, start: Start, init: Init, seed: int | None) -> dict[str, Any]:
+    """Return what tells a run from any other on the same rows, apart from its schedule."""
+    som, weights = start.som, problem.feature_weights
+    if inherited := held_map(init):
+        init = inherited.codebook
+    elif hasattr(init, "columns"):
+        init = som.codebook
+    return {
+        "sampling": start.pool is not None,
+        "seed": seed,
+        "grid": repr(som.grid),
+        "graph": som.grid.graph and som.grid.edges,
+        "init": init if isinstance(init, str) else np.asarray(init),
+        "feature_weights": weights if isinstance(weights, str) else som.feature_weights,
+        "neighborhood": som.neighborhood,
+        "metric": som.metric,
+        "feature_names": None if is_numbered(som.feature_names) else som.feature_names,
+    }
+
+
+@dataclass(frozen=True)
 class Checkpoint:
-    """The file of one run: a map file that also says which run it is, and how far that got.
+    """The file of one run: a map file that also says which run it is, and how far that got."""
 
-    Without a path nothing is read or written.
-    """
+    path: PathLike
+    start: Start
+    facts: dict[str, Any]  #: among them the number of "epochs"
 
-    def __init__(
-        self, path: PathLike | None, start: Start, settings: Settings, features: Features
-    ) -> None:
-        self._weights = features.weights
-        self._path, self._start, self._settings = path, start, settings
-
-    def resume(self, start: Map, schedule: dict[str, Any]) -> tuple[Map, int]:
+    def resume(self, first: Map) -> tuple[Map, int]:
         """Return the map from which to go on, and the number of epochs that it has behind it."""
-        if self._path is None:
-            return start, 0
-        init, weights = self._settings.init, self._weights
-        facts = schedule | {
-            "sampling": self._start.pool is not None,
-            "seed": self._settings.seed,
-            "grid": repr(start.grid),
-            "graph": start.grid.graph and start.grid.edges,
-            "init": init if isinstance(init, str) else _codebook_of(init, start),
-            "feature_weights": weights if isinstance(weights, str) else start.feature_weights,
-            **{name: getattr(start, name) for name in ("neighborhood", "metric", "feature_names")},
-        }
-        facts["feature_names"] = None if is_numbered(start.feature_names) else start.feature_names
-        self._run = {name: _digest(value) for name, value in facts.items()}
-        if Path(self._path).exists():
-            return self._read(self._path, start, schedule["epochs"])
-        self.keep(start, 0)  # a path that cannot be written is found before the work
-        return start, 0
+        if Path(self.path).exists():
+            return self._read(first)
+        self.keep(first, 0)  # a path that cannot be written is found before the work
+        return first, 0
 
     def keep(self, som: Map, done: int) -> None:
         """Replace the file, in one step, with the map after so many epochs."""
-        if self._path is not None:
-            progress = {"run": json.dumps(self._run), "epochs_done": done}
-            npz.write(
-                som,
-                self._path,
-                progress | {"rows": self._start.whole.digest},
-            )
+        run = json.dumps(self._digests)
+        npz.write(
+            som, self.path, {"run": run, "epochs_done": done, "rows": self.start.whole.digest}
+        )
 
-    def _read(self, path: PathLike, start: Map, epochs: int) -> tuple[Map, int]:
-        som, progress = npz.read(path)
-        advice = "choose another path, or delete the file to start afresh"
-        if not {"run", "epochs_done"} <= progress.keys():
-            raise ValueError(f"{path} is a map, but not a checkpoint; {advice}")
+    @lazy
+    def _digests(self) -> dict[str, str]:
+        return {name: _digest(value) for name, value in self.facts.items()}
+
+    def _read(self, first: Map) -> tuple[Map, int]:
+        path, epochs = self.path, self.facts["epochs"]
+        som, stored = npz.read(path)
+        if not {"run", "epochs_done"} <= stored.keys():
+            raise ValueError(f"{path} is a map, but not a checkpoint; {_ADVICE}")
         try:
-            run = dict(json.loads(progress["run"].item()))
-            run.setdefault("sampling", self._run["sampling"])  # format version 1 has no such fact
-            done = checks.integer(progress["epochs_done"].item(), "its count of epochs", 0)
-            is_same_data = self._is_same_data(progress)
+            run = dict(json.loads(stored["run"].item()))
+            run.setdefault("sampling", self._digests["sampling"])  # version 1 has no such fact
+            done = checks.integer(stored["epochs_done"].item(), "its count of epochs", 0)
+            is_same_data = self._is_same_data(stored)
         except (KeyError, ValueError, TypeError) as error:
-            raise ValueError(f"the checkpoint {path} is damaged: {error}; {advice}") from error
-        others = [name for name in self._run if run.get(name) != self._run[name]]
+            raise ValueError(f"the checkpoint {path} is damaged: {error}; {_ADVICE}") from error
+        others = [name for name, digest in self._digests.items() if run.get(name) != digest]
         if others or not is_same_data:
             what = ", ".join(others) or "X or sample_weight"
-            raise ValueError(f"{path} is the checkpoint of a run that differs in {what}; {advice}")
-        if done > epochs or (som.grid, som.n_features) != (start.grid, start.n_features):
+            raise ValueError(f"{path} is the checkpoint of a run that differs in {what}; {_ADVICE}")
+        if done > epochs or (som.grid, som.n_features) != (first.grid, first.n_features):
             raise ValueError(
                 f"the checkpoint {path} is damaged: it has {done} of {epochs} epochs done, and a "
-                f"codebook of shape {som.codebook.shape} for {start.codebook.shape}; {advice}"
+                f"codebook of shape {som.codebook.shape} for {first.codebook.shape}; {_ADVICE}"
             )
-        return start.moved(som.codebook, som.radius), done
+        return moved(first, som.codebook, som.radius), done
 
-    def _is_same_data(self, progress: dict[str, Array]) -> bool:
-        """Compare the digests. Format version 1 has only the moments."""
-        if "rows" in progress:
-            return bool(progress["rows"].item() == self._start.whole.digest)
-        profile, survey = progress["data"], replace(self._start.survey, table=self._start.table)
-        counts, means, sds = survey.profile
-        allowed = _ROUNDING * np.array([counts, sds + np.abs(means) * 1e-5, sds])
-        same_shape = profile.shape == allowed.shape
-        return same_shape and bool((np.abs(profile - survey.profile) <= allowed).all())
-
-
-def _codebook_of(init: Any, start: Map) -> Array:
-    return (
-        start.codebook if hasattr(init, "columns") else np.asarray(getattr(init, "codebook", init))
-    )
+    def _is_same_data(self, stored: dict[str, Array]) -> bool:
+        """Compare the digests. Format version 1 has only each feature's count, mean and sd."""
+        start = self.start
+        if "rows" in stored:
+            return bool(stored["rows"].item() == start.whole.digest)
+        stats = FeatureSummary(start.table, start.som.feature_weights, start.whole.threads).stats
+        counts, means, sds = own = np.array([stats.counts[0], np.nan_to_num(stats.mean), stats.sds])
+        allowed = _ROUNDING * np.array([counts, sds + np.abs(means) * _OF_MEAN, sds])
+        theirs = stored["data"]
+        return theirs.shape == own.shape and bool((np.abs(theirs - own) <= allowed).all())
 
 
 def _digest(value: Any) -> str:

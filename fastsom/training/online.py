@@ -1,44 +1,46 @@
 """Online training (Eq. 1)."""
 
-import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.data.columns import Columns
+from fastsom.data.source import Data
+from fastsom.data.table import Table
 from fastsom.geometry.grid import GridLike
 from fastsom.kernels.online import Steps
-from fastsom.model import Map
+from fastsom.model.map import Map, moved
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.atomic import PathLike
-from fastsom.training.features import Features
-from fastsom.training.run import Callback, Run
+from fastsom.training.checkpoint import Checkpoint, facts_of
+from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, Settings
+from fastsom.training.start import Init, start_of
 from fastsom.training.stepper import Stepper
+from fastsom.training.watching import UNWATCHED, Callback, Watch, counted
 
+# From an ordered start, a map has settled after about so many steps per unit.
 _DEFAULT_STEPS_PER_UNIT = 300
 
 
 def train_online(
-    X: Any,
+    X: Data,
     grid: GridLike | None = None,
     epochs: int | None = None,
     learning_rate: ArrayLike = 0.5,
     shuffle: bool = True,
     *,
-    columns: str | Mapping[Any, str] | Columns | None = None,
+    columns: ColumnsRequest = None,
     radius: ArrayLike | None = None,
     start_radius: float | None = None,
     neighborhood: str | None = None,
     metric: str | None = None,
     init: Init = "pca",
     sample_weight: ArrayLike | None = None,
-    feature_weights: ArrayLike | str | None = None,
+    feature_weights: WeightsRequest = None,
     feature_names: Iterable[str] | None = None,
     sample_dims: str | Sequence[str] | None = None,
     seed: int | None = 0,
@@ -72,63 +74,130 @@ def train_online(
     >>> train_online([[8.0]], (1,), init=[[0.0]], learning_rate=[0.5, 0.5]).codebook
     array([[6.]])
     """
-    request, rates = RadiusRequest.of(radius, start_radius), _check_rates(learning_rate)
-    features = Features.of(
+    problem = prepare(
         X,
         sample_weight,
-        init=init,
         columns=columns,
-        sample_dims=sample_dims,
-        feature_names=feature_names,
         feature_weights=feature_weights,
+        feature_names=feature_names,
+        sample_dims=sample_dims,
+        metric=metric,
+        neighborhood=neighborhood,
+        init=init,
+        n_jobs=n_jobs,
     )
-    table = features.table
-    if not table.is_resident:
+    watch = Watch(progress, callback, checkpoint)
+    return fit_online(
+        problem,
+        grid,
+        epochs,
+        radius,
+        learning_rate=learning_rate,
+        shuffle=shuffle,
+        start_radius=start_radius,
+        init=init,
+        seed=seed,
+        watch=watch,
+    )
+
+
+def fit_online(
+    problem: Problem,
+    grid: GridLike | None = None,
+    epochs: int | None = None,
+    radius: ArrayLike | None = None,
+    *,
+    learning_rate: ArrayLike = 0.5,
+    shuffle: bool = True,
+    start_radius: float | None = None,
+    init: Init = "pca",
+    seed: int | None = 0,
+    watch: Watch = UNWATCHED,
+) -> Map:
+    """Train a map for a problem. The arguments are those of `train_online`."""
+    request = RadiusRequest.of(radius, start_radius)
+    rates = _check_rates(learning_rate)
+    if not problem.table.is_resident:
         raise TypeError(
             "online training needs rows in any order, which this X cannot give at speed; "
             "use fastsom.train, or pass np.asarray(X) if that fits in memory"
         )
-    n_rows, weights = table.n_rows, table.weights_of(slice(0, table.n_rows))
-    if weights is not None:
-        weights = weights / weights[weights > 0].mean()
-    lists = {"radius": request.listed, "learning_rate": rates if rates.ndim else None}
-    epochs = _count_epochs(epochs, n_rows, {k: len(v) for k, v in lists.items() if v is not None})
-    run = Run(
-        features, Settings(grid, init, neighborhood, metric, seed), n_jobs, callback, checkpoint
-    )
-    start, table = run.som, run.start.table
+    n_rows, threads = problem.table.n_rows, problem.threads
+    epochs = _count_epochs(epochs, n_rows, request, rates)
+    rng = checks.generator(seed)
+    start = start_of(problem, grid, init, rng)
+    som = start.som
     if epochs is None:
-        epochs = math.ceil(_DEFAULT_STEPS_PER_UNIT * start.grid.n_units / n_rows)
-    n_steps = epochs * n_rows
+        epochs = math.ceil(_DEFAULT_STEPS_PER_UNIT * som.grid.n_units / n_rows)
+    schedule = _Schedule(som, start.table, epochs, request, rates, _relative_weights(start.table))
 
-    def steps(rows: Indices, numbers: Indices) -> Steps:
-        def listed(values: Floats) -> Floats:
-            return values[numbers if len(values) == n_steps else numbers // n_rows]
+    checkpoint, done = None, 0
+    if watch.checkpoint is not None:
+        facts = request.facts(som) | {
+            "learning_rate": rates,
+            "shuffle": bool(shuffle),
+            "algorithm": "online",
+            "epochs": epochs,
+        }
+        checkpoint = Checkpoint(
+            watch.checkpoint, start, facts | facts_of(problem, start, init, seed)
+        )
+        som, done = checkpoint.resume(som)
+    if shuffle:
+        for _ in range(done):  # the generator must stand where the first run left it
+            rng.permutation(n_rows)
 
-        if request.listed is None:
-            radii = request.decay(start, n_steps, numbers.astype(np.float64))
-        else:
-            radii = listed(request.listed)
-        rate = listed(rates) if rates.ndim else rates * (1 - numbers / n_steps)
-        if weights is not None:
-            rate = _repeated(rate, weights[rows])
-        return Steps(np.array(table.read(rows), np.float64), radii, rate)
-
-    facts = {"learning_rate": rates, "shuffle": bool(shuffle), "algorithm": "online"}
-    left = run.epochs(epochs, request.facts(start) | facts, progress)
-    means, is_rescaled = run.start.survey.means, start.metric in ("cosine", "correlation")
-    stepper = Stepper(run.som, means, run.threads)  # the pass for the means checks the values
-    orders = (run.rng.permutation(n_rows) if shuffle else np.arange(n_rows) for _ in range(epochs))
-    for epoch, order in zip(left, itertools.islice(orders, run.done, None), strict=False):
+    means = start.origin.means  # this pass also checks the values
+    stepper = Stepper(som, means, threads)
+    for epoch in counted(epochs, watch.progress, first=done):
+        order = rng.permutation(n_rows) if shuffle else np.arange(n_rows)
         for first in range(0, n_rows, stepper.steps_at_once):
-            rows = order[first : first + stepper.steps_at_once]
-            taken = steps(rows, epoch * n_rows + first + np.arange(len(rows)))
-            stepper.take(taken)
-        if is_rescaled:  # go on from the very codebook that a checkpoint would hold
-            stepper = Stepper(start.moved(stepper.codebook, 0), means, run.threads)
-        if run.is_watched:
-            run.finish_epoch(run.som.moved(stepper.codebook, float(taken.radii[-1])))
-    return run.som if run.is_stopped else run.som.moved(stepper.codebook, request.final_for(start))
+            steps = schedule.steps(
+                order[first : first + stepper.steps_at_once], epoch * n_rows + first
+            )
+            stepper.take(steps)
+        if som.metric in ("cosine", "correlation"):
+            # Go on from the rescaled codebook, which is the one that a checkpoint would hold.
+            stepper = Stepper(moved(start.som, stepper.codebook), means, threads)
+        if watch.wants_maps:
+            som = moved(som, stepper.codebook, float(steps.radii[-1]))
+            if watch.stops_after(epoch, som, checkpoint):
+                return som
+    return moved(som, stepper.codebook, request.final_for(start.som))
+
+
+@dataclass(frozen=True)
+class _Schedule:
+    """The radius and the learning rate of each step."""
+
+    som: Map
+    table: Table
+    epochs: int
+    request: RadiusRequest
+    rates: Floats  #: the first alone, or a list
+    weights: Floats | None
+
+    def steps(self, rows: Indices, first: int) -> Steps:
+        """Return the steps that visit some rows, from the step numbered `first` on."""
+        numbers = first + np.arange(len(rows))
+        n_steps = self.epochs * self.table.n_rows
+
+        def listed(values: Floats) -> Floats:
+            return values[numbers if len(values) == n_steps else numbers // self.table.n_rows]
+
+        if self.request.listed is None:
+            radii = self.request.decay(self.som, n_steps, numbers.astype(np.float64))
+        else:
+            radii = listed(self.request.listed)
+        rates = listed(self.rates) if self.rates.ndim else self.rates * (1 - numbers / n_steps)
+        if self.weights is not None:
+            rates = _repeated(rates, self.weights[rows])
+        return Steps(np.array(self.table.read(rows), np.float64), radii, rates)
+
+
+def _relative_weights(table: Table) -> Floats | None:
+    weights = table.weights_of(slice(0, table.n_rows))
+    return None if weights is None else weights / weights[weights > 0].mean()
 
 
 def _check_rates(learning_rate: ArrayLike) -> Floats:
@@ -138,8 +207,15 @@ def _check_rates(learning_rate: ArrayLike) -> Floats:
     return rates
 
 
-def _count_epochs(epochs: int | None, n_rows: int, lengths: dict[str, int]) -> int | None:
-    """Return the epochs that were given, or that lists of these lengths imply."""
+def _count_epochs(
+    epochs: int | None, n_rows: int, request: RadiusRequest, rates: Floats
+) -> int | None:
+    """Return the epochs that were given, or that lists of radii or rates imply."""
+    lengths = {}
+    if request.listed is not None:
+        lengths["radius"] = len(request.listed)
+    if rates.ndim:
+        lengths["learning_rate"] = len(rates)
     if epochs is None and not lengths:
         return None
     if epochs is None:

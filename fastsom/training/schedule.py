@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 
+# Their radii are listed beforehand, so the number needs a bound.
 MAX_EPOCHS = 10_000_000
 #: A geometric decay never reaches 0, so toward 0 it runs to this radius, where h is nearly 0 too.
 _SMALLEST_DECAYED = 0.2
@@ -50,12 +51,19 @@ class RadiusRequest:
         radius = self.final_for(som) if self.listed is None else self.listed
         return {"radius": radius, "start_radius": self.start}
 
+    def per_epoch(self, som: Map, n_epochs: int) -> Floats:
+        """Return the radius of each epoch."""
+        if self.listed is not None:
+            return self.listed
+        return self.decay(som, n_epochs, np.arange(n_epochs, dtype=np.float64))
+
     def decay(self, som: Map, count: int, steps: Floats) -> Floats:
         """Return the radii at some `steps` of `count`, from the start to the final radius."""
         final = self.final_for(som)
         start = max(som.grid.longest_side / 4, final) if self.start is None else self.start
         if start < final:
             raise ValueError(f"start_radius {start:g} is below the final radius {final:g}")
-        end, last = (final, count - 1) if final else (min(_SMALLEST_DECAYED, start), count - 2)
+        end = final or min(_SMALLEST_DECAYED, start)
+        last = count - 1 if final else count - 2  # the step at which the decay gets there
         progress = steps / max(last, 1)
         return np.where(steps < count - 1, start * (end / (start or 1)) ** progress, final)

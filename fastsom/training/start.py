@@ -1,196 +1,130 @@
-"""The map from which training starts: its grid, its settings and its first codebook."""
+"""The map from which training starts: its grid and its first codebook."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.data import checks
+from fastsom.data.columns.encoding import Encoding
 from fastsom.data.intake import as_source
 from fastsom.data.labels import Names
-from fastsom.data.sampling import Population
+from fastsom.data.sampling import RowSampler
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.geometry.neighborhoods import check_neighborhood, final_radius
+from fastsom.geometry.neighborhoods import final_radius
 from fastsom.kernels.tile import CHUNK
-from fastsom.model import Map
-from fastsom.model.map import checked_codebook
+from fastsom.model.map import Map, MapLike, checked_codebook, held_map, moved, prototypes_of
 from fastsom.runtime.arrays import Floats, round_up
 from fastsom.runtime.limits import require_memory
-from fastsom.search.metric import METRICS, Metric
-from fastsom.training.features import Features
-from fastsom.training.pool import SMALL, Pool, in_memory
-from fastsom.training.survey import Survey
+from fastsom.search.metric import Metric
+from fastsom.training.pool import SMALL, Pool, draw_pool, in_memory
+from fastsom.training.problem import Problem
+from fastsom.training.summary import FeatureSummary
 
-Init: TypeAlias = str | ArrayLike | Map
+Init: TypeAlias = str | ArrayLike | MapLike
 #: Training holds about this many arrays of the codebook's size.
 _CODEBOOK_COPIES = 12
-_UNITS_PER_ROOT, _MAX_ASPECT = 5, 10.0
+# SOM Toolbox's rule of thumb for a map's size is so many units per root of the rows.
+_UNITS_PER_ROOT = 5
+# A longer sheet than this is all but a chain.
+_MAX_ASPECT = 10.0
 #: A weighted draw is made among this many rows, themselves drawn evenly.
 _CANDIDATES = 2**18
+# And among at least so many for each unit, so that the weights still have a choice.
+_CANDIDATES_PER_UNIT = 4
+# Prototypes that differ by less than this share of their size differ only by rounding.
+_ROUNDING = 1e-13
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What the user asked for. None stands for the default, or for the starting map's setting."""
+class Start(NamedTuple):
+    """The map to train, at its default or inherited radius, and the rows to train it on."""
 
-    grid: GridLike | None
-    init: Init
-    neighborhood: str | None
-    metric: str | None
-    seed: int | None
-
-
-class Start:
-    """The map to train, at its default or inherited radius, and the data matched to it.
-
-    Attributes
-    ----------
-    table : Table
-        All rows, prepared for the metric.
-    pool : Pool or None
-        If `may_sample` and the table is large.
-    whole, survey : Survey
-        Of all rows as they were given, and of the prepared rows that the start is made from.
-    """
-
-    def __init__(
-        self,
-        features: Features,
-        settings: Settings,
-        whole: Survey,
-        rng: np.random.Generator,
-        *,
-        may_sample: bool,
-    ) -> None:
-        init, radius, names = _in_features(settings.init, features), None, features.names
-        if isinstance(settings.init, Map):
-            radius, settings = settings.init.radius, _inherit(settings, settings.init)
-        neighborhood = check_neighborhood(_given(settings.neighborhood, "gaussian"))
-        metric = checks.option(_given(settings.metric, "euclidean"), "metric", METRICS)
-        grid = None if settings.grid is None else _fitting(Grid.of(settings.grid), whole.table)
-        if isinstance(init, str):
-            checks.option(init, "init", ("pca", "sample"))
-        else:
-            codebook, grid, names = _given_codebook(init, grid, names, whole.table)
-
-        self.whole, self.pool, n_units = whole, None, grid.n_units if grid else 0
-        if may_sample and (population := Population(whole.table)).size > SMALL:
-            n_units = n_units or round(usual_units(population.n_positive))
-            self.pool = Pool(whole, population, n_units)
-        elif may_sample:
-            self.whole = replace(whole, table=in_memory(whole))
-        survey = (
-            self.whole.standardized()
-            if isinstance(features.weights, str)
-            else replace(self.whole, feature_weights=features.weights)
-        )
-        weights = survey.feature_weights
-        self.metric = Metric.of(metric, whole.table.n_features, weights)
-        self.table = self.metric.rows(survey.table)
-        rows = (
-            self.metric.rows(
-                self.pool.for_start(4 * n_units * (isinstance(init, str) and init == "sample"))
-            )
-            if self.pool
-            else self.table
-        )
-        self.survey = survey if rows is survey.table else replace(survey, table=rows)
-
-        if isinstance(init, str):
-            grid = grid or _fitting(_automatic_grid(self.survey, self._n_usable()), whole.table)
-            codebook = (
-                pca_codebook(self.survey, grid)
-                if init == "pca"
-                else _sample(self.survey, grid, rng)
-            )
-            if self.pool and np.isnan(codebook[0]).any():  # the sample lacks a feature
-                codebook = np.where(np.isnan(codebook), whole.means, codebook)
-            codebook = self.metric.points(codebook, otherwise=1)  # the directions' mean may be zero
-        assert grid
-        radius = _given(radius, final_radius(neighborhood, grid))
-        self.som = Map(
-            codebook,
-            grid,
-            radius,
-            neighborhood,
-            metric,
-            weights,
-            names,
-            None,
-            features.axes,
-            whole.table.columns,
-        )
-
-    def _n_usable(self) -> float:
-        count = self.survey.usable.count
-        return (
-            count / self.survey.table.n_rows * self.pool.population.n_positive
-            if self.pool
-            else count
-        )
+    som: Map
+    table: Table  #: all rows, prepared for the metric
+    pool: Pool | None  #: if samples may be used, and the table is large
+    whole: FeatureSummary  #: of all rows, as the problem has them
+    origin: FeatureSummary  #: of the prepared rows that the first codebook is made from
 
 
-def _in_features(init: Any, features: Features) -> Any:
-    """Bring a codebook from the user's units to the features."""
-    columns = features.table.columns
-    if isinstance(init, Map | str) or not columns:
-        return init.codebook if isinstance(init, Map) else init
-    rows = init if hasattr(init, "columns") else np.reshape(init, (-1, np.shape(init)[-1]))
-    encoded = columns.encode(as_source(rows), is_part=True).read(slice(None))
-    return encoded.reshape(*np.shape(init)[:-1], -1)
+def start_of(
+    problem: Problem,
+    grid: GridLike | None,
+    init: Init,
+    rng: np.random.Generator,
+    *,
+    may_sample: bool = False,
+    wants_digest: bool = False,
+) -> Start:
+    """Choose the grid and the first codebook, and make the rows ready for the epochs."""
+    encoding, inherited = problem.encoding, held_map(init)
+    if inherited:
+        grid = _inherited_grid(grid, inherited.grid)
+    grid = None if grid is None else _within_memory(Grid.of(grid), encoding)
+    names = encoding.feature_names
+    if isinstance(init, str):
+        method = checks.option(init, "init", ("pca", "sample"))
+    else:
+        method = None
+        codebook, grid, names = _given_codebook(init, grid, encoding)
 
+    whole, pool = FeatureSummary(problem.table, None, problem.threads), None
+    if may_sample:
+        whole, pool = _pooled(whole, grid, wants_digest=wants_digest)
+    if isinstance(problem.feature_weights, str):
+        origin = whole.standardized()
+    else:
+        origin = FeatureSummary(whole.table, problem.feature_weights, problem.threads)
+    weights = origin.feature_weights
+    metric = Metric.of(problem.metric, encoding.n_features, weights)
+    table = rows = metric.rows(whole.table)
+    if pool:
+        n_units = grid.n_units if grid else round(usual_units(pool.n_whole))
+        n_candidates = _CANDIDATES_PER_UNIT * n_units if method == "sample" else 0
+        rows = metric.rows(pool.for_start(n_candidates))
+    if rows is not origin.table:
+        origin = FeatureSummary(rows, weights, problem.threads)
 
-def _given_codebook(
-    init: Any, grid: Grid | None, names: Names | None, table: Table
-) -> tuple[Floats, Grid, Names | None]:
-    codebook, own_names = checked_codebook(
-        init, "init", names if hasattr(init, "columns") else None
+    if grid is None:
+        grid = _within_memory(_automatic_grid(origin, pool), encoding)
+    if method:
+        codebook = pca_codebook(origin, grid) if method == "pca" else _drawn(origin, grid, rng)
+        if pool and np.isnan(codebook[0]).any():  # the sample lacks a feature
+            codebook = np.where(np.isnan(codebook), whole.means, codebook)
+        codebook = metric.points(codebook, otherwise=1)  # the directions' mean may be zero
+    som = Map(
+        codebook,
+        grid,
+        radius=inherited.radius if inherited else final_radius(problem.neighborhood, grid),
+        neighborhood=problem.neighborhood,
+        metric=problem.metric,
+        feature_weights=weights,
+        feature_names=names,
+        feature_axes=encoding.axes,
+        columns=encoding.roles,
     )
-    if grid is None and codebook.ndim < 3:
-        raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
-    if codebook.shape[-1:] != (table.n_features,):
-        raise ValueError(f"X has {table.n_features} features, but init has shape {codebook.shape}")
-    return codebook, grid or Grid(codebook.shape[:-1]), names or own_names
+    return Start(som, table, pool, whole, origin)
 
 
-def is_collapsed(som: Map) -> bool:
-    """Tell whether all prototypes are one point, up to rounding."""
-    codebook = som.prototypes.codebook
-    rounding = 1e-13 * np.abs(codebook[0])
-    is_like_first = (np.abs(codebook[-1] - codebook[0]) <= rounding).all()
-    return len(codebook) > 1 and bool(
-        is_like_first and (np.ptp(codebook, axis=0) <= rounding).all()
-    )
+def _pooled(
+    whole: FeatureSummary, grid: Grid | None, *, wants_digest: bool
+) -> tuple[FeatureSummary, Pool | None]:
+    """Draw a pool from a large table. A small one is read into memory instead."""
+    table = whole.table
+    sampler = RowSampler(table)
+    if sampler.size <= SMALL:
+        return replace(whole, table=in_memory(table)), None
+    n_units = grid.n_units if grid else round(usual_units(sampler.n_positive))
+    rows = draw_pool(table, sampler, n_units)
+    if table.is_resident:
+        return whole, Pool(table, rows, sampler.n_positive)
+    whole, gathered = whole.gathering(rows, wants_digest=wants_digest)
+    return whole, Pool(gathered, np.arange(len(rows)), sampler.n_positive)
 
 
-def revived(som: Map, survey: Survey) -> Map:
-    """Spread a collapsed map out again. One unit would win all rows, and nothing part the units."""
-    return som.moved(pca_codebook(survey, som.grid), som.radius) if is_collapsed(som) else som
-
-
-def _given(value: Any, otherwise: Any) -> Any:
-    return otherwise if value is None else value
-
-
-def _inherit(settings: Settings, som: Map) -> Settings:
-    grid = _given(settings.grid, som.grid)
-    if not isinstance(grid, Grid) and Grid(grid).shape == som.grid.shape:
-        grid = som.grid  # a bare shape says nothing of the lattice or the topology
-    if Grid.of(grid).shape != som.grid.shape:
-        raise ValueError(f"init is a map of shape {som.grid.shape}, not {Grid.of(grid).shape}")
-    neighborhood = _given(settings.neighborhood, som.neighborhood)
-    return replace(
-        settings, grid=grid, neighborhood=neighborhood, metric=_given(settings.metric, som.metric)
-    )
-
-
-def _fitting(grid: Grid, table: Table) -> Grid:
-    size = 8 * _CODEBOOK_COPIES * grid.n_units * round_up(table.n_features, CHUNK)
-    require_memory(size, f"a map of {grid.n_units:,} units and {table.n_features:,} features")
-    return grid
+# The grid.
 
 
 def usual_units(n_rows: float) -> float:
@@ -198,10 +132,13 @@ def usual_units(n_rows: float) -> float:
     return _UNITS_PER_ROOT * math.sqrt(n_rows)
 
 
-def _automatic_grid(survey: Survey, n_rows: float) -> Grid:
+def _automatic_grid(origin: FeatureSummary, pool: Pool | None) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
-    n_units = usual_units(n_rows)
-    first, second, _ = survey.axes[1]
+    n_usable: float = origin.usable.count
+    if pool:
+        n_usable = n_usable / origin.table.n_rows * pool.n_whole
+    n_units = usual_units(n_usable)
+    first, second, _ = origin.principal.sds
     if second == 0:
         return Grid((round(n_units), 1))
     rows = max(round(math.sqrt(n_units * min(first / second, _MAX_ASPECT))), 1)
@@ -209,7 +146,26 @@ def _automatic_grid(survey: Survey, n_rows: float) -> Grid:
     return Grid((max(rows, columns), min(rows, columns)))
 
 
-def pca_codebook(survey: Survey, grid: Grid) -> Floats:
+def _inherited_grid(asked: GridLike | None, own: Grid) -> Grid:
+    """Keep a starting map's grid, unless another of the same shape is given."""
+    if asked is None:
+        return own
+    if Grid.of(asked).shape != own.shape:
+        raise ValueError(f"init is a map of shape {own.shape}, not {Grid.of(asked).shape}")
+    # A bare shape says nothing of the lattice or the topology.
+    return asked if isinstance(asked, Grid) else own
+
+
+def _within_memory(grid: Grid, encoding: Encoding) -> Grid:
+    size = 8 * _CODEBOOK_COPIES * grid.n_units * round_up(encoding.n_features, CHUNK)
+    require_memory(size, f"a map of {grid.n_units:,} units and {encoding.n_features:,} features")
+    return grid
+
+
+# The codebook.
+
+
+def pca_codebook(summary: FeatureSummary, grid: Grid) -> Floats:
     """Lay the grid on the principal axes, one sd to either side, the first on its longest side."""
     if grid.graph:
         coordinates = grid.graph.layout
@@ -218,17 +174,57 @@ def pca_codebook(survey: Survey, grid: Grid) -> Floats:
         mesh = np.meshgrid(*lines, indexing="ij")
         longest_first = np.argsort([-side for side in grid.shape], kind="stable")
         coordinates = np.column_stack([mesh[axis].ravel() for axis in longest_first])
-    axes = survey.axes[0][: coordinates.shape[1]]
-    return np.asarray(survey.means + np.einsum("ua,af->uf", coordinates, axes))
+    axes = summary.principal.axes[: coordinates.shape[1]]
+    return np.asarray(summary.means + np.einsum("ua,af->uf", coordinates, axes))
 
 
-def _sample(survey: Survey, grid: Grid, rng: np.random.Generator) -> Floats:
+def _drawn(summary: FeatureSummary, grid: Grid, rng: np.random.Generator) -> Floats:
     """Draw prototypes from the rows, by weight and without repeats while there are enough."""
-    usable, n_units = survey.usable, grid.n_units
-    n_candidates = n_units if survey.table.weights is None else max(4 * n_units, _CANDIDATES)
+    usable, n_units = summary.usable, grid.n_units
+    n_candidates = n_units
+    if summary.table.weights is not None:
+        n_candidates = max(_CANDIDATES_PER_UNIT * n_units, _CANDIDATES)
     ranks = rng.choice(usable.count, min(n_candidates, usable.count), replace=False)
     rows, weights = usable.locate(np.sort(ranks))
     chances = weights / weights.sum()
     too_few = bool(np.count_nonzero(chances) < n_units)
-    drawn = survey.table.take(rng.choice(rows, n_units, replace=too_few, p=chances))
-    return np.where(np.isnan(drawn), survey.means, drawn)
+    drawn = summary.table.take(rng.choice(rows, n_units, replace=too_few, p=chances))
+    return np.where(np.isnan(drawn), summary.means, drawn)
+
+
+def _given_codebook(
+    init: Any, grid: Grid | None, encoding: Encoding
+) -> tuple[Floats, Grid, Names | None]:
+    """Check a codebook. It may also give the grid's shape, and as a frame the features' names."""
+    if som := held_map(init):
+        init = som.codebook
+    elif encoding.roles:  # it is in the user's units
+        rows = init if hasattr(init, "columns") else np.reshape(init, (-1, np.shape(init)[-1]))
+        features = encoding.of_piece(as_source(rows)).read(slice(None))
+        init = features.reshape(*np.shape(init)[:-1], -1)
+    names = encoding.feature_names
+    codebook, own_names = checked_codebook(
+        init, "init", names if hasattr(init, "columns") else None
+    )
+    if grid is None and codebook.ndim < 3:
+        raise ValueError("a flat codebook as init needs a grid; pass one, or a shape")
+    if codebook.shape[-1:] != (encoding.n_features,):
+        raise ValueError(
+            f"X has {encoding.n_features} features, but init has shape {codebook.shape}"
+        )
+    return codebook, grid or Grid(codebook.shape[:-1]), names or own_names
+
+
+def is_collapsed(som: Map) -> bool:
+    """Tell whether all prototypes are one point, up to rounding."""
+    codebook = prototypes_of(som).codebook
+    rounding = _ROUNDING * np.abs(codebook[0])
+    # The two ends nearly always settle it, without a look at all units.
+    if len(codebook) == 1 or (np.abs(codebook[-1] - codebook[0]) > rounding).any():
+        return False
+    return bool((np.ptp(codebook, axis=0) <= rounding).all())
+
+
+def revived(som: Map, summary: FeatureSummary) -> Map:
+    """Spread a collapsed map out again. One unit would win all rows, and nothing part the units."""
+    return moved(som, pca_codebook(summary, som.grid)) if is_collapsed(som) else som

@@ -6,16 +6,23 @@ from fastsom.geometry.ruler import ruler
 from fastsom.kernels.online import STRIP, Steps, run_steps
 from fastsom.kernels.online_block import Block, advance_strips, decide_steps
 from fastsom.kernels.tile import PANEL, multiply_panels
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Floats, aligned, padded, round_up
 from fastsom.search.metric import Metric
 
 # Blocks cost two products per step, as single steps do, but run from registers and on all threads.
-# That repays their bookkeeping from this many features, and this many values in the codebook.
-_MIN_BLOCK_FEATURES, _MIN_BLOCK_VALUES = 40, 2**15
-# A longer block has more bookkeeping per step, and fewer hand-overs between the threads.
-_SHORT_BLOCK, _LONG_BLOCK, _LONG_BLOCK_FEATURES = 24, 48, 100
+# With fewer features than this, their bookkeeping outweighs the products.
+_MIN_BLOCK_FEATURES = 40
+# A codebook of fewer values stays in cache for single steps too.
+_MIN_BLOCK_VALUES = 2**15
+# A block's bookkeeping per step grows with its length, so narrow rows get short ones.
+_SHORT_BLOCK = 24
+# A longer block has fewer hand-overs between the threads.
+_LONG_BLOCK = 48
+# From so many features on, the products dwarf the bookkeeping of a long block.
+_LONG_BLOCK_FEATURES = 100
+# The rows of one call of `take` are copied, and so many values stay in cache.
 _VALUES_AT_ONCE = 2**19
 
 
@@ -23,10 +30,8 @@ class Stepper:
     """Takes online steps from a map's codebook. The data's `means` are NaN where unobserved."""
 
     def __init__(self, som: Map, means: Floats, threads: int) -> None:
-        codebook, center = (
-            np.where(np.isnan(som.codebook), means, som.codebook),
-            np.nan_to_num(means),
-        )
+        codebook = np.where(np.isnan(som.codebook), means, som.codebook)
+        center = np.nan_to_num(means)
         self._is_unknown = np.isnan(codebook[0])
         metric = Metric.of(som.metric, som.n_features, som.feature_weights)
         self._n_units, n_features = som.codebook.shape

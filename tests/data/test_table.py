@@ -147,7 +147,7 @@ def test_the_callers_arrays_are_left_alone():
 def test_columns_are_turned_into_rows_in_the_maps_order(dtype, shape):
     X = np.random.default_rng(0).integers(256, size=shape).astype(dtype, order="F")
     names = tuple(map(str, range(shape[1])))
-    table = Table(X, names).matched(shape[1], names[::-1])
+    table = Table(X, names).reordered(np.arange(shape[1])[::-1], names[::-1])
     for rows in (slice(None), slice(1, None)):
         assert_array_equal(table.read(rows), X[rows, ::-1], strict=True)
 

@@ -193,7 +193,7 @@ def test_text_in_the_search_box_never_overrides_the_selection(visit, segments):
 
 def test_an_exact_match_comes_first_and_a_row_without_a_unit_is_found(visit, segments):
     frame = FRAME.assign(customer_id=np.arange(len(FRAME))[::-1]).astype({"newsletter": object})
-    frame.loc[7, segments.map.column_labels] = None
+    frame.loc[7, [column.name for column in segments.map.columns.used]] = None
     page = visit(segments, frame, rows=True)
     page.fill("#search", "12")
     assert save(page)[1]["row"][:2].tolist() == [len(FRAME) - 13, 12]

@@ -18,6 +18,7 @@ from sklearn.datasets import load_wine
 import fastsom
 from fastsom import Grid, Map
 from fastsom.cli.main import main
+from fastsom.model.map import encoding_of
 from tests.cases import GRIDS, TABLES, clusters
 
 CUSTOMERS = pd.read_csv(TABLES / "customers.csv")
@@ -82,7 +83,7 @@ def test_the_terms_add_up_to_each_segments(page, segments):
     ):
         sums = [
             pd.DataFrame(each).groupby(segments.unit_labels).sum()
-            for each in (shown[:, :-1], som.per_column(term.per_unit_feature))
+            for each in (shown[:, :-1], encoding_of(som).per_column(term.per_unit_feature))
         ]
         assert_allclose(*sums, rtol=tolerance, atol=1e-20)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsom import Map
+from fastsom.model.map import prototypes_of
 from fastsom.search import screens
 from fastsom.search.block import BlockSearch
 from fastsom.search.planner import Plan, Planner
@@ -14,7 +15,7 @@ METHODS = ["dense", "int16", "grouped", "projected", "projected and grouped"]
 
 
 def forced(som, k, method, group_size=18, rank=4):
-    planner = Planner(som.prototypes, k, 1)
+    planner = Planner(prototypes_of(som), k, 1)
     framed, layout, int16 = planner.framed, planner.layout, method == "int16"
     if "grouped" in method:
         layout = Layout.in_groups(planner.units, framed.points, group_size)

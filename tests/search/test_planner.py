@@ -5,13 +5,13 @@ from numpy.testing import assert_array_equal
 import fastsom
 from fastsom import Map
 from fastsom.data.intake import as_table
-from fastsom.search.planner import Planner
+from fastsom.model.map import searcher_of
 from tests import naive
 from tests.cases import clusters
 
 
 def screen_for(som, X):
-    return Planner.of(som.prototypes, 1, 1).plan(as_table(X), 1).search.screen
+    return searcher_of(som, 1).planner(1).plan(as_table(X), 1).search.screen
 
 
 def low_rank(n, d):
@@ -22,7 +22,7 @@ def low_rank(n, d):
 def test_few_rows_are_searched_densely():
     X = clusters(200, 16)
     som = fastsom.train(X, (20, 20), epochs=3)
-    assert screen_for(som, X) is Planner.of(som.prototypes, 1, 1).dense.search.screen
+    assert screen_for(som, X) is searcher_of(som, 1).planner(1).dense.search.screen
 
 
 def test_few_features_are_searched_by_group():

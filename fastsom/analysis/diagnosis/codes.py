@@ -9,6 +9,7 @@ import numpy as np
 from fastsom.analysis.diagnosis.finding import MAX_ROWS, Finding, name_features
 from fastsom.data.table import Table
 from fastsom.kernels.extremes import COUNT, EXTREME, NEXT, note_extremes
+from fastsom.model.map import encoding_of, prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 
@@ -55,18 +56,20 @@ def _joined(first: Indices, second: Indices) -> Indices:
     return np.concatenate([first, second])[:MAX_ROWS]
 
 
-def find_codes(found: Assessment) -> list[Finding]:
+def find_codes(assessment: Assessment) -> list[Finding]:
     """Report each code once, with all the features in which it stands."""
-    som, table = found.som, found.unprepared
+    som, table = assessment.som, assessment.features
     if table.is_sparse and table.n_rows * table.n_features > _MAX_SPARSE_VALUES:
         return []
-    ends = table.fold(_ends, found.threads, _merged)
+    ends = table.fold(_ends, assessment.threads, _merged)
     stored = np.array([ends[0, EXTREME], ends[0, NEXT], -ends[1, NEXT], -ends[1, EXTREME]])
     is_varied = (
-        np.isfinite(stored).all(axis=0) & (stored[1] <= stored[2]) & (som.prototypes.weights > 0)
+        np.isfinite(stored).all(axis=0)
+        & (stored[1] <= stored[2])
+        & (prototypes_of(som).weights > 0)
     )
     stored[:, ~is_varied] = np.nan
-    least, low, high, most = som.columns.restored(stored) if som.columns else stored
+    least, low, high, most = encoding_of(som).columns.restored(stored)
     codes: dict[str, dict[int, tuple[int, float]]] = defaultdict(dict)
     for end, (code, gap, rest) in enumerate(
         [(least, low - least, high - low), (most, most - high, high - low)]
@@ -76,14 +79,16 @@ def find_codes(found: Assessment) -> list[Finding]:
             text, count = f"{code[f]:.7g}", int(ends[end, COUNT, f])
             if _CODE.fullmatch(text) or (gap[f] > _ANY_GAP * rest[f] and count >= _REPEATS):
                 codes[text][f] = count, stored[3 * end, f]
-    return [_finding(found, text, places) for text, places in codes.items()]
+    return [_finding(assessment, text, places) for text, places in codes.items()]
 
 
-def _finding(found: Assessment, text: str, places: dict[int, tuple[int, float]]) -> Finding:
-    som, features = found.som, sorted(places, key=lambda f: -places[f][0])
+def _finding(assessment: Assessment, text: str, places: dict[int, tuple[int, float]]) -> Finding:
+    som, features = assessment.som, sorted(places, key=lambda f: -places[f][0])
     values = np.full(som.n_features, np.nan)
     values[features] = [places[f][1] for f in features]
-    rows = found.unprepared.numbered().fold(partial(_rows_with, values), found.threads, _joined)
+    rows = assessment.features.numbered().fold(
+        partial(_rows_with, values), assessment.threads, _joined
+    )
     count, n_columns = sum(count for count, _ in places.values()), len(features)
     where = (
         name_features(som, features)
@@ -95,9 +100,9 @@ def _finding(found: Assessment, text: str, places: dict[int, tuple[int, float]])
         f"{'once' if count == 1 else f'{count:,} times'} in {where}, apart from all other values."
     )
     advice = f"Replace it with NaN, as --missing {text} does, and train again."
-    stats = found.stats
+    stats = assessment.stats
     pull = [
-        places[f][0] * (values[f] - stats.mean[f]) ** 2 * som.prototypes.weights[f]
+        places[f][0] * (values[f] - stats.mean[f]) ** 2 * prototypes_of(som).weights[f]
         for f in features
     ]
     share = min(sum(pull) / (stats.total_scatter.sum() or 1), 1)

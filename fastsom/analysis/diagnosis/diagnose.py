@@ -1,7 +1,6 @@
 """Gather the findings."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +16,12 @@ from fastsom.analysis.diagnosis.mixed import find_mixed
 from fastsom.analysis.diagnosis.outliers import find_outliers
 from fastsom.analysis.diagnosis.ruin import find_ruin
 from fastsom.analysis.diagnosis.twists import Twist, find_twists
-from fastsom.model import Map
-from fastsom.quality.assessment import Assessment
+from fastsom.data.source import Data
+from fastsom.data.table import Table
+from fastsom.model.map import Map, MapLike, encoding_of, map_of
+from fastsom.quality.assessment import Assessment, assess
 from fastsom.runtime.arrays import Indices
+from fastsom.runtime.pool import thread_count
 
 _MAX_ROUNDS = 4
 # A small map is rough, so undoing a twist must gain this share of all its squared edges.
@@ -83,7 +85,7 @@ def find_disorder(som: Map, threads: int) -> Disorder:
 
 
 def diagnose(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> list[Finding]:
     """Tell what is wrong with a map, where and in which features, worst first.
 
@@ -114,28 +116,30 @@ def diagnose(
     >>> print(diagnose(fastsom.faults.twist(som, 5), X)[0].message)
     The map is twisted between rows 4 and 5: beyond that seam it is mirrored, mainly in x.
     """
-    return findings_of(assess(som, X, sample_weight, n_jobs))
+    som = map_of(som)
+    features = encoding_of(som).table(X, sample_weight)
+    return findings_of(assess_for_diagnosis(som, features, thread_count(n_jobs)))
 
 
-def assess(som: Map, X: Any, sample_weight: Any, n_jobs: int | None) -> Assessment:
+def assess_for_diagnosis(som: Map, features: Table, threads: int) -> Assessment:
     """Search the data once, and keep the sample that a diagnosis needs."""
-    n_sampled = min(max(_SAMPLE_VALUES // Map.check(som).n_features, 500), _SAMPLE_ROWS)
-    return Assessment(som, X, sample_weight, n_jobs, n_sampled)
+    n_sampled = min(max(_SAMPLE_VALUES // som.n_features, 500), _SAMPLE_ROWS)
+    return assess(som, features, threads, n_sampled=n_sampled)
 
 
-def findings_of(found: Assessment) -> list[Finding]:
+def findings_of(assessment: Assessment) -> list[Finding]:
     """Diagnose a map that has been assessed. What only follows from another fault is left out."""
-    som, codes = found.som, find_codes(found)
+    som, codes = assessment.som, find_codes(assessment)
     coded = {feature for code in codes for feature in code.features}
     ruin = [
         each
-        for each in find_ruin(found)
+        for each in find_ruin(assessment)
         if each.kind != "mismatch" or not coded >= set(each.features)
     ]
-    findings = [*codes, *ruin, *find_dominant_features(found)]
+    findings = [*codes, *ruin, *find_dominant_features(assessment)]
     if not ruin:
-        outliers = find_outliers(som, found.table, found.stats, found.threads)
-        local = [*find_disorder(som, found.threads).findings, *find_mixed(found)]
+        outliers = find_outliers(som, assessment.table, assessment.stats, assessment.threads)
+        local = [*find_disorder(som, assessment.threads).findings, *find_mixed(assessment)]
         local = [each for each in local if all(each.units != outlier.units for outlier in outliers)]
         findings += outliers + [
             each for each in local if coded.isdisjoint(each.features) or each.kind == "twist"

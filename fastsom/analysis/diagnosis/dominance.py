@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsom.analysis.diagnosis.finding import Finding, name_features
+from fastsom.model.map import prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Floats
 
@@ -21,26 +22,28 @@ def _leaders(variances: Floats) -> list[int]:
     return order[:count].tolist() if count == 1 or (is_unscaled and 4 * count <= len(order)) else []
 
 
-def bulk_variances(found: Assessment) -> Floats:
+def bulk_variances(assessment: Assessment) -> Floats:
     """Return each feature's weighted variance, with the tails of a dense table drawn in."""
-    sample = found.sample[0]
+    sample = assessment.sample.table
     if sample.is_sparse:
-        return np.asarray(found.stats.sds**2 * found.som.prototypes.weights)
+        return np.asarray(assessment.stats.sds**2 * prototypes_of(assessment.som).weights)
     ordered = np.sort(sample.read(slice(None)), axis=0)
     counts = np.count_nonzero(~np.isnan(ordered), axis=0)
     ends = (counts * _TAIL).astype(int), counts - 1 - (counts * _TAIL).astype(int)
     low, high = (ordered[np.maximum(end, 0), np.arange(len(counts))] for end in ends)
     bulk = np.ma.masked_invalid(np.clip(ordered, low, high), copy=False)
-    return np.asarray(bulk.var(axis=0, dtype=float).filled(0) * found.som.prototypes.weights)
+    return np.asarray(
+        bulk.var(axis=0, dtype=float).filled(0) * prototypes_of(assessment.som).weights
+    )
 
 
-def find_dominant_features(found: Assessment) -> list[Finding]:
+def find_dominant_features(assessment: Assessment) -> list[Finding]:
     """Report features that hold nearly all of the distortion and the variance, outliers aside."""
-    som, per_feature = found.som, found.decomposition.per_feature
-    variances = found.stats.total_scatter
-    if not _leaders(variances) or not found.sample[0].n_rows:
+    som, per_feature = assessment.som, assessment.decomposition.per_feature
+    variances = assessment.stats.total_scatter
+    if not _leaders(variances) or not assessment.sample.table.n_rows:
         return []
-    variances = bulk_variances(found)
+    variances = bulk_variances(assessment)
     features = _leaders(variances)
     share = float(per_feature[features].sum() / (per_feature.sum() or 1))
     # The map spends its units on an unscaled feature, and so may leave little distortion in it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastsom.model import Map
+from fastsom.model.map import Map, encoding_of
 from fastsom.runtime.arrays import Floats
 
 # A finding lists the features that make up this share of it, but no more than this many.
@@ -63,7 +63,10 @@ def leading_features(amounts: Floats) -> tuple[int, ...]:
 
 def name_features(som: Map, features: Sequence[int]) -> str:
     """Name the columns of the first few features in a phrase."""
-    names = dict.fromkeys(som.column_labels[som.sources[feature]] for feature in features)
+    names = dict.fromkeys(
+        encoding_of(som).column_labels[encoding_of(som).columns.sources[feature]]
+        for feature in features
+    )
     *others, last = list(names)[:_MAX_NAMED]
     return f"{', '.join(others)} and {last}" if others else last
 

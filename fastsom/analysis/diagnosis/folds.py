@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
-from fastsom.model import Map
+from fastsom.model.map import Map, prototypes_of
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.frame import frame_codebook
 from fastsom.search.subspace import leading_subspace
@@ -100,7 +100,7 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
 
 def excess_dimensions(som: Map, n_axes: int, threads: int) -> int:
     """Return -1, 0 or 1 if the prototypes fill fewer dimensions than the map, as many, or more."""
-    framed = frame_codebook(som.prototypes, threads)
+    framed = frame_codebook(prototypes_of(som), threads)
     if som.n_features <= _FEW_FEATURES:
         variances = np.linalg.eigvalsh(np.einsum("uf,ug->fg", framed.points, framed.points))[::-1]
     else:

@@ -13,7 +13,7 @@ from fastsom.analysis.diagnosis.finding import (
 )
 from fastsom.analysis.diagnosis.shape import REACH, LocalShape, quantile
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 
 # A unit is suspect above this misfit, and this many times what four in five of the units have.

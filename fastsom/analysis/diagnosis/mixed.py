@@ -9,6 +9,7 @@ from fastsom.analysis.diagnosis.finding import (
     name_features,
     name_unit,
 )
+from fastsom.model.map import encoding_of, prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Array, Floats
 
@@ -18,13 +19,17 @@ _MAX_SUSPECTS, _FEWEST_ROWS, _SMALLEST_SHARE = 8, 10, 0.05
 _APART, _OF_UNIT, _OF_MAP = 6.0, 0.3, 0.03
 
 
-def find_mixed(found: Assessment) -> list[Finding]:
+def find_mixed(assessment: Assessment) -> list[Finding]:
     """Report the units whose rows fall into groups with a wide gap between them."""
-    som, stats, weights = found.som, found.stats, found.som.prototypes.weights * ~found.som.is_level
+    som, stats, weights = (
+        assessment.som,
+        assessment.stats,
+        prototypes_of(assessment.som).weights * ~encoding_of(assessment.som).is_level,
+    )
     scatter, whole = (stats.scatter * weights).sum(axis=1), stats.squared_error
     units, rows, amounts = [], [], np.zeros(som.n_features)
     for unit in np.argsort(-scatter, kind="stable")[:_MAX_SUSPECTS].tolist():
-        table, winners, positions = found.sample
+        table, winners, positions = assessment.sample
         members = np.flatnonzero(winners == unit)[: 2**22 // som.n_features + 2 * _FEWEST_ROWS]
         if scatter[unit] <= _OF_MAP * whole or len(members) < 2 * _FEWEST_ROWS:
             continue

@@ -8,7 +8,7 @@ import numpy as np
 from fastsom.analysis.diagnosis.finding import Finding, name_features, name_unit
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.data.table import Table
-from fastsom.model import Map
+from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
 from fastsom.runtime.arrays import Array, Floats, Indices, even_fractions
 from fastsom.search.stats import VoronoiStats
 
@@ -47,7 +47,10 @@ class _Members(NamedTuple):
 
 def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> list[Finding]:
     """Report a few samples far from the rest of their unit, or so far out that they own a unit."""
-    weights, units = som.prototypes.weights * ~som.is_level, np.flatnonzero(stats.hits)
+    weights, units = (
+        prototypes_of(som).weights * ~encoding_of(som).is_level,
+        np.flatnonzero(stats.hits),
+    )
     mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
     scatter, sizes = stats.scatter[units] * (weights / mean_weight), stats.hits[units] / mean_weight
     # The usual variance within a unit leaves out the units that outliers could be in.
@@ -62,7 +65,7 @@ def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> 
         for i in (-excess).argsort()[:_MAX_SUSPECTS]
         if excess[i] > _FAR**2 * usual / 2 > 0
     }
-    centroids = np.where(stats.counts > 0, stats.centroids, som.prototypes.codebook)[units]
+    centroids = np.where(stats.counts > 0, stats.centroids, prototypes_of(som).codebook)[units]
     for i, suspect in _lone_units(centroids, sizes, weights, usual, few).items():
         suspects[int(units[i])] = suspect
     if not suspects:
@@ -93,7 +96,7 @@ def _lone_units(
 
 
 def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int) -> list[_Members]:
-    winners, found = som.searcher(threads).winners(piece), []
+    winners, found = searcher_of(som, threads).winners(piece), []
     candidates = np.flatnonzero(np.isin(winners, list(suspects), kind="table"))
     if piece.weights is not None:
         candidates = candidates[piece.weights[candidates] > 0]
@@ -130,8 +133,10 @@ def _confirm(
     usual, overall = variances
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
-        middle = quantile(np.append(values[is_drawn], som.prototypes.codebook[unit, feature]), 0.5)
-    squares = (values - middle) ** 2 * som.prototypes.weights[feature]
+        middle = quantile(
+            np.append(values[is_drawn], prototypes_of(som).codebook[unit, feature]), 0.5
+        )
+    squares = (values - middle) ** 2 * prototypes_of(som).weights[feature]
     is_far = squares > max(_FAR**2 * usual, _FAR_IN_ALL**2 * overall, squares.max(initial=0) / 10)
     count, amount = np.count_nonzero(is_far), float(squares[is_far].sum())
     # The thin end of a tail is no outlier: there must be a gap before it, wider than the rest.
@@ -140,9 +145,9 @@ def _confirm(
     worst = squares.argmax()
     others = f", with {count - 1} more" if count > 1 else ""
     name = table.origin.row_names(rows[[worst]])[0]
-    pair = np.tile(som.prototypes.codebook[unit], (2, 1))
+    pair = np.tile(prototypes_of(som).codebook[unit], (2, 1))
     pair[:, feature] = values[worst], middle
-    value, middle = (som.columns.restored(pair) if som.columns else pair)[:, feature]
+    value, middle = (encoding_of(som).columns.restored(pair))[:, feature]
     column, place = name_features(som, [feature]), name_unit(som, unit)
     message = (
         f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "

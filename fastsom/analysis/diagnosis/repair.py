@@ -1,22 +1,24 @@
 """Mend the faults that a diagnosis finds in a map's order."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import faults
-from fastsom.analysis.diagnosis.diagnose import assess, find_disorder
+from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, find_disorder
 from fastsom.analysis.diagnosis.ruin import find_ruin
+from fastsom.data.source import Data
+from fastsom.data.table import Table
 from fastsom.decomposition import decompose
 from fastsom.geometry.neighborhoods import final_radius
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, encoding_of, map_of, moved, prototypes_of, searcher_of
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.pool import thread_count
-from fastsom.training.batch import train
+from fastsom.training.batch import fit
+from fastsom.training.problem import Problem
 from fastsom.training.start import pca_codebook
-from fastsom.training.survey import Survey
+from fastsom.training.summary import FeatureSummary
 
 # Training anew moves every prototype, which only a clear gain justifies.
 _WORTH_RETRAINING = 0.99
@@ -25,7 +27,7 @@ _ROWS_FOR_RADIUS = 100
 
 
 def repair(
-    som: Map, X: ArrayLike, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+    som: MapLike, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
 ) -> Map:
     """Return a map with its faults of order undone, whose distortion on `X` is no higher.
 
@@ -44,17 +46,19 @@ def repair(
     >>> np.array_equal(repair(fastsom.faults.swap(som, 12, 77), X).codebook, som.codebook)
     True
     """
-    table: Any = Map.check(som).matched(X, sample_weight)
+    som = map_of(som)
+    table = encoding_of(som).table(X, sample_weight)
     threads = thread_count(n_jobs)
 
-    found = assess(som, table, None, threads)
-    if ruin := [each.kind for each in find_ruin(found) if each.kind != "mismatch"]:
-        return _restored(found, ruin[0])
+    assessment = assess_for_diagnosis(som, table, threads)
+    if ruin := [each.kind for each in find_ruin(assessment) if each.kind != "mismatch"]:
+        return _restored(assessment, ruin[0])
 
     def distortion(candidate: Map) -> float:
-        return decompose(candidate, table, n_jobs=threads).total
+        stats = searcher_of(candidate, threads).voronoi(assessment.table)
+        return decompose(candidate, stats, n_jobs=threads).total
 
-    best, lowest, disorder = som, found.decomposition.total, find_disorder(som, threads)
+    best, lowest, disorder = som, assessment.decomposition.total, find_disorder(som, threads)
     put_back = faults.reordered(som, disorder.order)
     for stray in disorder.strays:
         put_back = _among_neighbors(put_back, *stray.units)
@@ -71,18 +75,21 @@ def repair(
     return best
 
 
-def _restored(found: Assessment, kind: str) -> Map:
-    som, table, threads = found.som, found.unprepared, found.threads
+def _restored(assessment: Assessment, kind: str) -> Map:
+    som, table, threads = assessment.som, assessment.features, assessment.threads
     usual = final_radius(som.neighborhood, som.grid)
     radii = {usual, som.radius if kind == "disordered" else usual / 2}
-    if found.sample[0].n_rows < max(_ROWS_FOR_RADIUS, 2 * som.grid.n_units) and usual > som.radius:
+    if (
+        assessment.sample.table.n_rows < max(_ROWS_FOR_RADIUS, 2 * som.grid.n_units)
+        and usual > som.radius
+    ):
         radii = {som.radius}
-    best = found
+    best = assessment
     for radius in sorted(radii, reverse=True):
-        for candidate in _retrained(som.moved(som.codebook, radius), table, threads):
-            tried = assess(candidate, table, None, threads)
+        for candidate in _retrained(moved(som, som.codebook, radius), table, threads):
+            tried = assess_for_diagnosis(candidate, table, threads)
             is_no_worse = (
-                radius > som.radius or tried.decomposition.total <= found.decomposition.total
+                radius > som.radius or tried.decomposition.total <= assessment.decomposition.total
             )
             if is_no_worse and tried.summary.map_error < best.summary.map_error:
                 best = tried
@@ -95,11 +102,13 @@ def _among_neighbors(som: Map, unit: int) -> Map:
     starts, units, _ = som.grid.neighbors
     codebook = som.codebook.copy()
     codebook[unit] = codebook[units[starts[unit] : starts[unit + 1]]].mean(axis=0)
-    return som.moved(codebook, som.radius, som.unit_labels)
+    return moved(som, codebook, unit_labels=som.unit_labels)
 
 
-def _retrained(som: Map, table: Any, threads: int) -> Iterator[Map]:
+def _retrained(som: Map, features: Table, threads: int) -> Iterator[Map]:
     """Stiffen the map and let it settle again; then start afresh on the principal axes."""
-    yield train(table, init=som, n_jobs=threads)
-    survey = Survey(som.table(table), som.feature_weights, threads)
-    yield train(table, init=som.moved(pca_codebook(survey, som.grid), som.radius), n_jobs=threads)
+    problem = Problem.of(som, features, threads)
+    yield fit(problem, init=som)
+    rows = prototypes_of(som).metric.rows(features)
+    summary = FeatureSummary(rows, som.feature_weights, threads)
+    yield fit(problem, init=moved(som, pca_codebook(summary, som.grid)))

@@ -4,10 +4,11 @@ import numpy as np
 
 from fastsom.analysis.diagnosis.dominance import bulk_variances
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
+from fastsom.model.map import prototypes_of
 from fastsom.quality import walks
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Floats
-from fastsom.training.step import batch_step
+from fastsom.training.batch import batch_step
 
 # A map is disordered if, for the mean row, the detour is this many times the prototypes' spread and
 # the two nearest units are apart, and if its edges are this long against any two prototypes.
@@ -38,54 +39,62 @@ def _variance(points: Floats, weights: Floats) -> Floats:
     return np.asarray((centered * centered * weights).sum(axis=0) / totals)
 
 
-def find_ruin(found: Assessment) -> list[Finding]:
+def find_ruin(assessment: Assessment) -> list[Finding]:
     """Return the one fault, if any, that spoils the whole map."""
-    n_rows = found.weight if found.table.weights is None else found.sample[0].n_rows
+    n_rows = (
+        assessment.weight if assessment.table.weights is None else assessment.sample.table.n_rows
+    )
     misfit = None
-    if n_rows >= _FEWEST_ROWS and found.stats.total_scatter.any():
-        fit = _Fit(found, n_rows)
+    if n_rows >= _FEWEST_ROWS and assessment.stats.total_scatter.any():
+        fit = _Fit(assessment, n_rows)
         misfit = _collapsed(fit) or _mismatch(fit)
         if (
             misfit
-            and found.sample[0].n_rows
-            and bulk_variances(found).sum() < _BULK * fit.variance.sum()
+            and assessment.sample.table.n_rows
+            and bulk_variances(assessment).sum() < _BULK * fit.variance.sum()
         ):
             misfit = None  # a few outliers make up the variance
     # Rows far from a map also have their two nearest units apart.
-    ruin = _disordered(found, _VERY_ROUGH if misfit else _ROUGH) or misfit
+    ruin = _disordered(assessment, _VERY_ROUGH if misfit else _ROUGH) or misfit
     return [ruin] if ruin else []
 
 
-def _disordered(found: Assessment, roughness: float) -> Finding | None:
-    som, n_units = found.som, found.som.grid.n_units
-    if found.apart < _APART or not np.isfinite(found.detour):
+def _disordered(assessment: Assessment, roughness: float) -> Finding | None:
+    som, n_units = assessment.som, assessment.som.grid.n_units
+    if assessment.topographic_error < _APART or not np.isfinite(assessment.mean_detour):
         return None
     others = np.random.default_rng(0).integers(n_units, size=8 * n_units)
     any_two = np.column_stack([np.tile(np.arange(n_units), 8), others])
     edges, pairs = (
-        np.mean(som.prototypes.metric.lengths(walks.edge_lengths(som, found.threads, each)) ** 2)
+        np.mean(
+            prototypes_of(som).metric.lengths(walks.edge_lengths(som, assessment.threads, each))
+            ** 2
+        )
         for each in (None, any_two)
     )
     is_rough = edges > max(roughness, _ROUGH + _SMALL_MAP / n_units) * pairs
-    if not (is_rough and found.detour > _DETOUR * np.sqrt(pairs / 2) > 0):
+    if not (is_rough and assessment.mean_detour > _DETOUR * np.sqrt(pairs / 2) > 0):
         return None
     message = (
-        f"The map is disordered: for {found.apart:.0%} of the rows the two nearest units are not "
-        "neighbors, so places on it say little about likeness."
+        f"The map is disordered: for {assessment.topographic_error:.0%} of the rows the two "
+        "nearest units are not neighbors, so places on it say little about likeness."
     )
-    return Finding("disordered", (), (), min(found.apart, 1), message, REPAIR)
+    return Finding("disordered", (), (), min(assessment.topographic_error, 1), message, REPAIR)
 
 
 class _Fit:
     """Per feature and row: the data's variance, the map's error, and what could lower that."""
 
-    def __init__(self, found: Assessment, n_rows: float) -> None:
-        self.found, self.n_rows, stats = found, n_rows, found.stats
-        codebook, weights = found.som.prototypes.codebook, found.som.prototypes.weights
+    def __init__(self, assessment: Assessment, n_rows: float) -> None:
+        self.assessment, self.n_rows, stats = assessment, n_rows, assessment.stats
+        codebook, weights = (
+            prototypes_of(assessment.som).codebook,
+            prototypes_of(assessment.som).weights,
+        )
         counts, totals = stats.counts, np.maximum(stats.counts.sum(axis=0), 1e-300)
         centroids = np.where(counts > 0, stats.centroids, codebook)
         residuals = centroids - codebook
-        self.observed, self.variance = totals / found.weight, stats.total_scatter / totals
+        self.observed, self.variance = totals / assessment.weight, stats.total_scatter / totals
         self.within = stats.scatter.sum(axis=0) / totals * weights
         self.error = self.within + (residuals**2 * counts).sum(axis=0) / totals * weights
         self.shift = ((residuals * counts).sum(axis=0) / totals) ** 2 * weights
@@ -98,7 +107,7 @@ class _Fit:
 
 
 def _collapsed(fit: _Fit) -> Finding | None:
-    som, stats = fit.found.som, fit.found.stats
+    som, stats = fit.assessment.som, fit.assessment.stats
     explained, variance = stats.explained_variance, fit.variance.sum()
     freedom = fit.n_rows - np.count_nonzero(stats.hits)
     unexplained = (
@@ -121,8 +130,10 @@ def _collapsed(fit: _Fit) -> Finding | None:
         if explained >= min(_EXPLAINED * possible, possible - _UNEXPLAINED / (6 if is_idle else 1)):
             return None
         before, after = (
-            (_variance(each.prototypes.codebook, stats.counts) * som.prototypes.weights).sum()
-            for each in (som, batch_step(som, stats, n_jobs=fit.found.threads))
+            (
+                _variance(prototypes_of(each).codebook, stats.counts) * prototypes_of(som).weights
+            ).sum()
+            for each in (som, batch_step(som, stats, n_jobs=fit.assessment.threads))
         )
         if after > _GROWTH * before:
             return None
@@ -145,7 +156,7 @@ def _mismatch(fit: _Fit) -> Finding | None:
         return None
     features = leading_features(off if off.any() else removed)
     message = (
-        f"These are not the data that the map fits: {name_features(fit.found.som, features)} "
+        f"These are not the data that the map fits: {name_features(fit.assessment.som, features)} "
         f"{'lie' if len(features) > 1 else 'lies'} elsewhere, or on another scale."
     )
     advice = "Check the units, the scaling and the order of the columns, or train on these data."

@@ -14,7 +14,7 @@ from fastsom.geometry.smoothing import run_stencil, stencils
 from fastsom.kernels.planes import MAX_AXES, Planes, fit_planes
 from fastsom.kernels.smooth import Stencil
 from fastsom.kernels.tile import CHUNK
-from fastsom.model import Map
+from fastsom.model.map import Map, MapLike, map_of, prototypes_of
 from fastsom.runtime.arrays import Floats, aligned, padded
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
@@ -63,7 +63,7 @@ class LocalShape:
         )
 
 
-def local_shape(som: Map, *, n_jobs: int | None = None) -> LocalShape:
+def local_shape(som: MapLike, *, n_jobs: int | None = None) -> LocalShape:
     """Score each unit against a plane fitted, in grid coordinates, to its neighbours' prototypes.
 
     Examples
@@ -71,13 +71,14 @@ def local_shape(som: Map, *, n_jobs: int | None = None) -> LocalShape:
     >>> local_shape(Map([[0], [1], [2], [3], [4], [5], [6], [9]], (8,))).misfit.round()[[0, 3, 7]]
     array([ 0.,  0., 19.])
     """
-    return fit(Map.check(som).grid, weighted_points(som), thread_count(n_jobs))
+    som = map_of(som)
+    return fit(som.grid, weighted_points(som), thread_count(n_jobs))
 
 
 def weighted_points(som: Map) -> Floats:
     """Return the prototypes in a space where plain distances are the map's."""
-    codebook = som.prototypes.codebook
-    return np.asarray((codebook - codebook[0]) * np.sqrt(som.prototypes.weights))
+    codebook = prototypes_of(som).codebook
+    return np.asarray((codebook - codebook[0]) * np.sqrt(prototypes_of(som).weights))
 
 
 def quantile(values: Floats, share: float) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 
 # Adjacent lines are twisted if the cosine between their directions is below this.

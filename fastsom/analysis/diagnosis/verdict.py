@@ -29,7 +29,7 @@ _MEANINGS = (
 _MILD, _GRAVE = 0.1, 0.3
 
 
-def verdict(found: Assessment, findings: Sequence[Finding]) -> str:
+def verdict(assessment: Assessment, findings: Sequence[Finding]) -> str:
     """Say whether the map can be trusted, and what the three shares mean for it."""
     ruin = [
         _RUINED[each.kind] for each in findings if each.kind in _RUINED and each.severity > _GRAVE
@@ -39,9 +39,10 @@ def verdict(found: Assessment, findings: Sequence[Finding]) -> str:
     ]
     start = f"This map is usable but {flaws[0]}" if flaws else "This map is sound"
     start = f"Do not rely on this map, because {ruin[0]}" if ruin else start
-    shares = sorted(zip(found.decomposition.shares, _MEANINGS, strict=True), reverse=True)
+    shares = sorted(zip(assessment.decomposition.shares, _MEANINGS, strict=True), reverse=True)
     first, second, third = (f"{share:.0%} {meaning}" for share, meaning in shares)
+    explained = max(assessment.stats.explained_variance, 0)
     return (
-        f"{start}: it explains {max(found.stats.explained_variance, 0):.0%} of the variance, and "
+        f"{start}: it explains {explained:.0%} of the variance, and "
         f"its distortion is {first}, {second} and {third}."
     )

@@ -6,16 +6,17 @@ from fastsom.analysis.segments.partition import partition
 from fastsom.analysis.segments.points import Space
 from fastsom.analysis.segments.ward import ward
 from fastsom.data import checks
-from fastsom.model import Map
+from fastsom.data.source import Data
+from fastsom.model.map import MapLike, map_of, prototypes_of, stats_for, table_for
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.pool import thread_count
 from fastsom.search.stats import VoronoiStats
 
 
 def cluster_units(
-    som: Map,
+    som: MapLike,
     n_clusters: int | None = None,
-    X: ArrayLike | VoronoiStats | None = None,
+    X: Data | VoronoiStats | None = None,
     *,
     method: str | None = None,
     connected: bool = False,
@@ -39,11 +40,13 @@ def cluster_units(
 
     Examples
     --------
+    >>> from fastsom import Map
     >>> som = Map([[0], [1], [9], [0.5]], (4,))
     >>> cluster_units(som, 2), cluster_units(som, 2, connected=True)
     (array([0, 0, 1, 0]), array([0, 0, 1, 1]))
     """
-    n_units, threads = Map.check(som).grid.n_units, thread_count(n_jobs)
+    som = map_of(som)
+    n_units, threads = som.grid.n_units, thread_count(n_jobs)
     count = None if n_clusters is None else checks.integer(n_clusters, "n_clusters", 1, n_units)
     method = checks.option(
         method or ("ward" if connected else "valleys"), "method", ("valleys", "ward")
@@ -55,15 +58,17 @@ def cluster_units(
     if method == "valleys" or count is None:
         space = Space(som, threads)
         if X is None or isinstance(X, VoronoiStats):
-            points = space.simulated(X and som.stats(X, sample_weight, threads))
+            points = space.simulated(
+                None if X is None else stats_for(som, X, sample_weight, threads)
+            )
         else:
-            points = space.sampled(som.table(X, sample_weight))
+            points = space.sampled(table_for(som, X, sample_weight))
         if count is None or count <= len(
             set(points.units.tolist())
         ):  # else empty units must part too
-            labels = partition(points, space.of(som.prototypes.codebook), count).unit_labels
+            labels = partition(points, space.of(prototypes_of(som).codebook), count).unit_labels
             if method == "valleys":
                 return labels
             count = int(labels.max()) + 1
-    hits = None if X is None else som.stats(X, sample_weight, threads).hits
+    hits = None if X is None else stats_for(som, X, sample_weight, threads).hits
     return ward(som, count, hits, connected=connected)

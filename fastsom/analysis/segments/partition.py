@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsom.analysis.segments.merging import SHALLOWEST, Border, Group, border, labels_of, merged
 from fastsom.analysis.segments.points import Points
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.training.batch import train
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.segments.ties import Lattice, row_keys
-from fastsom.data.sampling import Population
-from fastsom.data.table import Table, require_observed
-from fastsom.model import Map
+from fastsom.data.rows import require_observed
+from fastsom.data.sampling import RowSampler
+from fastsom.data.table import Table
+from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, spread_indices
 from fastsom.search.frame import frame_codebook
 from fastsom.search.metric import Metric
@@ -41,7 +42,7 @@ class _Filler:
     """Fills gaps from around a row's winner. The winner's own values would make a peak."""
 
     def __init__(self, som: Map, rows: Array, units: Indices, hits: Floats) -> None:
-        self._means, used = som.prototypes.codebook, np.flatnonzero(hits)
+        self._means, used = prototypes_of(som).codebook, np.flatnonzero(hits)
         is_known = ~np.isnan(rows)
         pooled = round(_GAP_VALUES / (hits[used].mean() * is_known.mean()))
         if not is_known.all() and (pooled := min(pooled, _MOST_POOLED, len(used) // 4)) > 1:
@@ -62,7 +63,7 @@ class Space:
     """The way from features to points, which is fitted to the one set of points that it makes."""
 
     def __init__(self, som: Map, threads: int) -> None:
-        self._som, self._threads, self._roots = som, threads, np.sqrt(som.prototypes.weights)
+        self._som, self._threads, self._roots = som, threads, np.sqrt(prototypes_of(som).weights)
         self._center = np.zeros(som.n_features)
         self._basis: Array | None = None
 
@@ -74,12 +75,12 @@ class Space:
 
     def _project_on(self, points: Floats, rank: int) -> None:
         if 0 < rank < len(points) and self._som.n_features > 2 * rank:
-            euclidean = Prototypes(points, Metric(self._som.prototypes.weights, True))
+            euclidean = Prototypes(points, Metric(prototypes_of(self._som).weights, True))
             frame = frame_codebook(euclidean, self._threads)
             self._basis = leading_subspace(frame, rank, self._threads).basis
 
     def _project_on_codebook(self) -> None:
-        codebook = self._som.prototypes.codebook
+        codebook = prototypes_of(self._som).codebook
         if codebook.shape[1] > _WIDTH * (1 if len(codebook) > _FEW_UNITS else 4):
             self._project_on(codebook, min(_WIDTH // 2, len(codebook) - 1))
 
@@ -91,8 +92,8 @@ class Space:
 
     def sampled(self, table: Table) -> Points:
         """Draw rows, and find their winners."""
-        sample = table.subset(Population(table).draw(sample_size(self._som)))
-        units = self._som.searcher(self._threads).winners(sample)
+        sample = table.subset(RowSampler(table).draw(sample_size(self._som)))
+        units = searcher_of(self._som, self._threads).winners(sample)
         rows = np.flatnonzero(units != NO_UNIT)
         require_observed(len(rows))
         return self.of_sample(
@@ -104,7 +105,7 @@ class Space:
         som, shares = self._som, self._shares(units)
         tried = spread_indices(sample.n_rows, min(2000, 2**20 // sample.n_features + 50))
         some = sample.read(tried)
-        lattice = Lattice(some, som.is_level)
+        lattice = Lattice(some, encoding_of(som).is_level)
         keys = np.concatenate(sample.in_blocks(lambda _, rows: row_keys(rows), self._threads))
         filler = _Filler(som, some, units[tried], shares * len(units))
         self._scale_by(filler.filled(some, units[tried], 0), 0.2)
@@ -136,7 +137,7 @@ class Space:
 
     def simulated(self, stats: VoronoiStats | None) -> Points:
         """Stand in for the rows: with draws around each unit's centroid, or with the prototypes."""
-        codebook = self._som.prototypes.codebook
+        codebook = prototypes_of(self._som).codebook
         self._scale_by(codebook, 1)
         self._project_on_codebook()
         if stats is None:

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import units
-from fastsom.analysis.described import annotations, described, with_described, without_other_columns
+from fastsom.analysis.described import annotations, described, with_described
 from fastsom.analysis.segments import profiles
 from fastsom.analysis.segments.partition import Evidence, partition
 from fastsom.analysis.segments.points import Points, Space
@@ -17,23 +17,39 @@ from fastsom.analysis.tally import tally
 from fastsom.data import checks
 from fastsom.data.cells import classes
 from fastsom.data.intake import as_source
-from fastsom.data.sampling import Population
+from fastsom.data.sampling import RowSampler
+from fastsom.data.source import Data
+from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.model import Map, results
+from fastsom.model import results
+from fastsom.model.containers import Cube, Dataset, Frame
+from fastsom.model.map import (
+    Map,
+    MapLike,
+    encoding_of,
+    map_of,
+    prototypes_of,
+    searcher_of,
+    table_for,
+)
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
 from fastsom.runtime.extras import require
 from fastsom.runtime.pool import thread_count
 from fastsom.search.searcher import at_winners
-from fastsom.training.batch import train
-from fastsom.training.features import Features
+from fastsom.training.batch import fit
+from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.start import usual_units
+from fastsom.training.watching import Watch
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Units must follow small groups, which a larger radius would smooth away.
 _RADIUS = 0.3
+# More units than this squared only slow the grouping down.
 _MOST_SIDE = 18
+# A segment that was asked for needs a few units.
+_UNITS_PER_SEGMENT = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,19 +86,27 @@ class Segments:
         """The number of segments."""
         return len(self.shares)
 
-    def predict(self, X: ArrayLike, *, n_jobs: int | None = None) -> Indices:
+    def predict(self, X: Data, *, n_jobs: int | None = None) -> Indices:
         """Return each row's segment, or -1 if it has no winner."""
-        table = self.map.table(X)
-        labels = self.map.searcher(n_jobs).looked_up(table, self.unit_labels[:, None], NO_UNIT)
+        table = table_for(self.map, X)
+        labels = searcher_of(self.map, n_jobs).looked_up(table, self.unit_labels[:, None], NO_UNIT)
         return cast(Indices, table.origin.per_row(labels[:, 0]))
 
-    def assign(self, X: Any, *, n_jobs: int | None = None) -> Any:
+    @overload
+    def assign(self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
+    @overload
+    def assign(self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
+    @overload
+    def assign(self, X: Data, *, n_jobs: int | None = None) -> "pd.DataFrame": ...
+    def assign(self, X: Any, *, n_jobs: int | None = None) -> object:
         """Return the frame of `Map.assign`, with the column ``segment``."""
-        return results.assigned(self.map, X, n_jobs, groups=self.unit_labels)
+        som = self.map
+        searcher = searcher_of(som, n_jobs)
+        return results.assigned(encoding_of(som), searcher, som.grid, X, self.unit_labels)
 
     def profile(
         self,
-        X: Any,
+        X: Data,
         *,
         describe: Any = None,
         sample_weight: ArrayLike | None = None,
@@ -95,27 +119,30 @@ class Segments:
         level. The whole's are in ``attrs["whole"]``. `describe` adds columns, as for `report`.
         """
         som, threads = self.map, thread_count(n_jobs)
-        source = as_source(X, sample_weight, axes=som.feature_axes)
-        asked = described(describe, annotations(X, source), source, som.column_labels)
-        source = without_other_columns(som, source)
-        winners = np.asarray(som.searcher(threads).winners(som.table(source))) if asked else None
+        source = encoding_of(som).source(X, sample_weight)
+        asked = described(describe, annotations(X, source), source, encoding_of(som).column_labels)
+        source = encoding_of(som).own_columns(source)
+        winners = (
+            np.asarray(searcher_of(som, threads).winners(table_for(som, source))) if asked else None
+        )
         means = with_described(
             tally(som, source, threads, winners), asked, source, winners, threads
         )
         return profiles.Profiles(means, self.unit_labels).to_frame(som.feature_names)
 
     def counts(
-        self, X: Any, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
+        self, X: Data, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
     ) -> "pd.DataFrame":
         """Count the rows of each segment, in a pandas frame with a row for each value of `by`.
 
         `by` has a value for each row, or names a column of a frame or of an AnnData's ``obs``. A
         row without a value is not counted.
         """
-        table, name = self.map.table(X, sample_weight), by if isinstance(by, str) else None
-        labels = table.origin.paired(getattr(X, "obs", X)[by] if name else by, "by")
+        table, name = table_for(self.map, X, sample_weight), by if isinstance(by, str) else None
+        frame_of_rows: Any = getattr(X, "obs", X)
+        labels = table.origin.paired(frame_of_rows[by] if name else by, "by")
         groups = at_winners(
-            self.unit_labels, np.asarray(self.map.searcher(n_jobs).winners(table)), NO_UNIT
+            self.unit_labels, np.asarray(searcher_of(self.map, n_jobs).winners(table)), NO_UNIT
         )
         found = units.count_labels(self.n_segments, groups, *classes(labels, "by"), table.weights)
         counts = found.counts.T if table.weights is not None else found.counts.T.astype(int)
@@ -124,32 +151,27 @@ class Segments:
 
     def __repr__(self) -> str:
         shares = ", ".join(f"{share:.1%}" for share in self.shares)
+        noun = "segments" if self.n_segments > 1 else "segment"
         lines = [
-            f"{self.n_segments} segment{'s' * (self.n_segments > 1)} ({shares}) on {self.map.grid}",
+            f"{self.n_segments} {noun} ({shares}) on {self.map.grid}",
             "  segments  explained  weakest valley: z  depth",
         ]
         for count, z, depth, explained in self.evidence:
-            valley = f"{z:19.1f}{depth:7.2f}" * (count > 1)
-            lines.append(
-                f"{'*' if count == self.n_segments else ' '}{count:9}{explained:11.1%}{valley}"
-            )
+            mark = "*" if count == self.n_segments else " "
+            valley = f"{z:19.1f}{depth:7.2f}" if count > 1 else ""
+            lines.append(f"{mark}{count:9}{explained:11.1%}{valley}")
         return "\n".join(lines)
 
 
-def map_of(given: Map | Segments) -> Map:
-    """Return a map, or the map of some segments."""
-    return given.map if isinstance(given, Segments) else Map.check(given)
-
-
 def segment(
-    X: ArrayLike,
+    X: Data,
     n_segments: int | None = None,
-    som: Map | None = None,
+    som: MapLike | None = None,
     *,
     grid: GridLike | None = None,
-    columns: Any = "auto",
+    columns: ColumnsRequest = "auto",
     sample_weight: ArrayLike | None = None,
-    feature_weights: Any = None,
+    feature_weights: WeightsRequest = None,
     feature_names: Sequence[str] | None = None,
     sample_dims: str | Sequence[str] | None = None,
     n_jobs: int | None = None,
@@ -176,38 +198,56 @@ def segment(
     >>> segment(X).shares
     array([0.9, 0.1])
     """
-    threads = thread_count(n_jobs)
     n_segments = None if n_segments is None else checks.integer(n_segments, "n_segments", 1)
-    if som is None:
-        features = Features.of(
-            X,
-            sample_weight,
-            init=options.get("init"),
-            columns=columns,
-            sample_dims=sample_dims,
-            feature_names=feature_names,
-            feature_weights=feature_weights,
-        )
-        if grid is None and isinstance(options.get("init", ""), str):
-            n_units = usual_units(Population(features.table).n_positive)
-            side = max(
-                min(round(math.sqrt(n_units)), _MOST_SIDE),
-                math.ceil(2 * math.sqrt(n_segments or 1)),
-            )
-            grid = Grid((side, side), "hex")
-        options.setdefault("radius", _RADIUS)
-        som = train(features, grid, n_jobs=threads, **options)
-        table = som.table(features.table)
-    elif options or any(each is not None for each in (grid, feature_weights, feature_names)):
-        raise ValueError("som is already trained, so no options for training can be given")
-    else:
-        table = Map.check(som).table(as_source(X, sample_weight, sample_dims, som.feature_axes))
+    if som is not None:
+        if options or any(each is not None for each in (grid, feature_weights, feature_names)):
+            raise ValueError("som is already trained, so no options for training can be given")
+        som = map_of(som)
+        source = as_source(X, sample_weight, sample_dims, som.feature_axes)
+        return group_units(som, encoding_of(som).table(source), n_segments, thread_count(n_jobs))
+    problem = prepare(
+        X,
+        sample_weight,
+        columns=columns,
+        feature_weights=feature_weights,
+        feature_names=feature_names,
+        sample_dims=sample_dims,
+        metric=options.pop("metric", None),
+        neighborhood=options.pop("neighborhood", None),
+        init=options.get("init"),
+        n_jobs=n_jobs,
+    )
+    watch = Watch(
+        progress=options.pop("progress", False),
+        callback=options.pop("callback", None),
+        checkpoint=options.pop("checkpoint", None),
+    )
+    return find_segments(problem, n_segments, grid, watch=watch, **options)
+
+
+def find_segments(
+    problem: Problem, n_segments: int | None, grid: GridLike | None, **options: Any
+) -> Segments:
+    """Train a map that suits segments, with any `options` of `fit`, and group its units."""
+    if grid is None and isinstance(options.get("init", "pca"), str):
+        usual_side = round(math.sqrt(usual_units(RowSampler(problem.table).n_positive)))
+        least_side = math.ceil(math.sqrt(_UNITS_PER_SEGMENT * (n_segments or 1)))
+        side = max(min(usual_side, _MOST_SIDE), least_side)
+        grid = Grid((side, side), "hex")
+    options.setdefault("radius", _RADIUS)
+    som = fit(problem, grid, **options)
+    return group_units(som, problem.table, n_segments, problem.threads)
+
+
+def group_units(som: Map, features: Table, n_segments: int | None, threads: int) -> Segments:
+    """Group a map's units by its rows."""
     space = Space(som, threads)
-    return segments_of(som, space, space.sampled(table), n_segments)
+    points = space.sampled(prototypes_of(som).metric.rows(features))
+    return segments_of(som, space, points, n_segments)
 
 
 def segments_of(som: Map, space: Space, points: Points, n_segments: int | None) -> Segments:
     """Group a map's units by a sample of its rows."""
-    labels, evidence, merges = partition(points, space.of(som.prototypes.codebook), n_segments)
+    labels, evidence, merges = partition(points, space.of(prototypes_of(som).codebook), n_segments)
     shares = np.bincount(labels, points.shares).astype(np.float64)
     return Segments(som, labels, shares, evidence, merges)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsom.kernels.tile import CHUNK
 from fastsom.kernels.ward import merge_costs
-from fastsom.model import Map
+from fastsom.model.map import Map, prototypes_of
 from fastsom.runtime.arrays import Floats, Indices, padded
 
 # An empty unit weighs this share of the lightest other. It joins a cluster, but hardly moves it.
@@ -34,7 +34,7 @@ class _Clusters:
 
 def ward(som: Map, n_clusters: int, hits: Floats | None, *, connected: bool) -> Indices:
     """Return a cluster number for each unit, each weighing as much as its `hits`."""
-    prototypes, n_units = som.prototypes, som.grid.n_units
+    prototypes, n_units = prototypes_of(som), som.grid.n_units
     n_merges = n_units - n_clusters
     weights = np.ones(n_units) if hits is None else np.maximum(hits / hits[hits > 0].min(), _EMPTY)
     clusters = _Clusters(prototypes.codebook * np.sqrt(prototypes.weights), weights)

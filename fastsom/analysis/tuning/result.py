@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ import numpy as np
 
 from fastsom.analysis.tuning.result import Trial
 from fastsom.analysis.tuning.unfolding import Unfolding
-from fastsom.data.sampling import Population
+from fastsom.data.sampling import RowSampler
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
-from fastsom.quality.assessment import Assessment
+from fastsom.model.map import Map, prototypes_of, searcher_of
+from fastsom.quality.assessment import assess
 from fastsom.runtime.arrays import NO_UNIT, Indices, spread_indices
-from fastsom.training.batch import train
-from fastsom.training.features import Features
+from fastsom.training.batch import fit
 from fastsom.training.pool import SMALL
+from fastsom.training.problem import Problem
 
 _HELD_OUT, _EPOCHS, _ROWS_PER_UNIT, _FEWEST_ROWS, _MOST_JUDGED = 0.25, 10, 12, 2400, 2000
 # An unfolded start is already in order, and a large radius would draw its layers together.
@@ -29,42 +29,39 @@ class Trials:
 
     def __init__(
         self,
-        features: Features,
+        problem: Problem,
         most_units: int,
         seed: int,
         ticks: Iterator[int],
-        options: dict[str, Any],
     ) -> None:
-        self._options, self._seed, self._ticks = options, seed, ticks
+        self._seed, self._ticks = seed, ticks
         count = max(_ROWS_PER_UNIT * most_units, _FEWEST_ROWS) + _MOST_JUDGED
-        rows, repeats = np.unique(Population(features.table).draw(count), return_counts=True)
-        self._features, self._sample = features, features.table.subset(rows)
-        self._repeats = None if features.table.weights is None else repeats.astype(float)
+        rows, repeats = np.unique(RowSampler(problem.table).draw(count), return_counts=True)
+        self._problem, self._sample = problem, problem.table.subset(rows)
+        self._repeats = None if problem.table.weights is None else repeats.astype(float)
         order, n_held = (
             np.random.default_rng(seed).permutation(len(rows)),
             min(int(_HELD_OUT * len(rows)), _MOST_JUDGED),
         )
         self._held, self._kept = self._part(order[: n_held or None]).table, np.sort(order[n_held:])
-        self.unfolding = Unfolding(self._training(0), options["metric"], seed, options["n_jobs"])
+        self.unfolding = Unfolding(self._training(0), seed)
         self.all: list[Trial] = []
         self.maps: dict[tuple[Any, ...], Map] = {}
 
-    def _part(self, rows: Indices) -> Features:
+    def _part(self, rows: Indices) -> Problem:
         rows = np.sort(rows)
         weights = None if self._repeats is None else self._repeats[rows]
-        return replace(self._features, table=replace(self._sample.subset(rows), weights=weights))
+        return replace(self._problem, table=replace(self._sample.subset(rows), weights=weights))
 
-    def _training(self, n_units: int) -> Features:
+    def _training(self, n_units: int) -> Problem:
         count = max(_ROWS_PER_UNIT * n_units, _FEWEST_ROWS)
         return self._part(self._kept[spread_indices(len(self._kept), count)])
 
     def trained(
-        self, features: Any, grid: Grid, radius: float, start: str, epochs: int | None
+        self, problem: Problem, grid: Grid, radius: float, start: str, epochs: int | None
     ) -> Map:
         """Train a map from "pca", "geodesic", or "random" with a number."""
-        options: dict[str, Any] = self._options | {
-            "seed": self._seed + int(start.partition(" ")[2] or 0)
-        }
+        options: dict[str, Any] = {"seed": self._seed + int(start.partition(" ")[2] or 0)}
         if start == "geodesic":
             first = max(
                 _UNFOLDED_RADIUS * max(grid.shape) / (4 if len(grid.shape) == 1 else 1),
@@ -73,7 +70,7 @@ class Trials:
             options |= {"init": self.unfolding.start(grid, radius), "start_radius": first}
         elif start != "pca":
             options["init"] = "sample"
-        return train(features, grid, epochs, radius, **options)
+        return fit(problem, grid, epochs, radius, **options)
 
     def run(self, stage: str, grid: Grid, radius: float, start: str) -> Trial:
         """Try one map, unless it has been tried."""
@@ -86,7 +83,7 @@ class Trials:
             rows, grid, radius, start, None if rows.table.n_rows > SMALL else _EPOCHS
         )
         self.maps[grid, radius, start] = som
-        found = Assessment(som, self._held, None, self._options["n_jobs"]).summary
+        found = assess(som, self._held, self._problem.threads).summary
         errors = found.map_error, found.quantization_error, found.topographic_error
         self.all.append(Trial(stage, grid, radius, start, *errors))
         return self.all[-1]
@@ -94,12 +91,17 @@ class Trials:
     def error(self, som: Map) -> float:
         """Return the map error on the whole sample."""
         table = replace(self._sample, weights=self._repeats)
-        return Assessment(som, table, None, self._options["n_jobs"]).summary.map_error
+        return assess(som, table, self._problem.threads).summary.map_error
 
     def agreement(self, trials: list[Trial]) -> float:
         """Correlate the grid distances that some maps put between pairs of held-out rows."""
-        maps, threads = [self.maps[trial[1:4]] for trial in trials], self._options["n_jobs"]
-        winners = np.array([som.searcher(threads).winners(som.table(self._held)) for som in maps])
+        maps, threads = [self.maps[trial[1:4]] for trial in trials], self._problem.threads
+        winners = np.array(
+            [
+                searcher_of(som, threads).winners(prototypes_of(som).metric.rows(self._held))
+                for som in maps
+            ]
+        )
         winners = winners[:, winners[0] != NO_UNIT]
         pairs = np.random.default_rng(0).integers(winners.shape[1], size=(2, _PAIRS))
         apart = [

@@ -4,7 +4,6 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +11,14 @@ from numpy.typing import ArrayLike
 from fastsom.analysis.tuning.result import Trial, Tuning
 from fastsom.analysis.tuning.trials import Trials
 from fastsom.data import checks
-from fastsom.data.sampling import Population
+from fastsom.data.sampling import RowSampler
+from fastsom.data.source import Data
 from fastsom.geometry.grid import MAX_UNITS, Grid
 from fastsom.geometry.neighborhoods import default_radius
 from fastsom.runtime.arrays import Floats
-from fastsom.runtime.pool import thread_count
-from fastsom.training.batch import train
-from fastsom.training.features import Features
-from fastsom.training.progress import counted
+from fastsom.training.batch import fit
+from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
+from fastsom.training.watching import counted
 
 #: The axes and topology of each form, the simplest first, and what it must gain over a simpler one.
 _FORMS = (
@@ -42,12 +41,12 @@ _MAX_ASPECT, _MOST_UNITS, _EXPECTED_TRIALS = 12, 4096, 22
 
 
 def tune(
-    X: ArrayLike,
+    X: Data,
     n_units: int | None = None,
     *,
-    columns: Any = "auto",
+    columns: ColumnsRequest = "auto",
     sample_weight: ArrayLike | None = None,
-    feature_weights: Any = None,
+    feature_weights: WeightsRequest = None,
     feature_names: Sequence[str] | None = None,
     sample_dims: str | Sequence[str] | None = None,
     neighborhood: str | None = None,
@@ -76,25 +75,27 @@ def tune(
     >>> tune(np.column_stack([np.cos(angles), np.sin(angles)]), 40).best.grid
     Grid((40,), lattice='rect', topology='cylinder')
     """
-    features = Features.of(
+    problem = prepare(
         X,
         sample_weight,
         columns=columns,
-        sample_dims=sample_dims,
-        feature_names=feature_names,
         feature_weights=feature_weights,
+        feature_names=feature_names,
+        sample_dims=sample_dims,
+        metric=metric,
+        neighborhood=neighborhood,
+        n_jobs=n_jobs,
     )
-    options: dict[str, Any] = {
-        "neighborhood": neighborhood,
-        "metric": metric,
-        "n_jobs": thread_count(n_jobs),
-    }
+    return find_best(problem, n_units, seed, sys.stderr.isatty() if progress is None else progress)
+
+
+def find_best(problem: Problem, n_units: int | None, seed: int | None, progress: bool) -> Tuning:
+    """Tune a map for a problem. The arguments are those of `tune`."""
     size = None if n_units is None else checks.integer(n_units, "n_units", 1, MAX_UNITS)
     seed = int(checks.generator(seed).integers(2**31))
-    given: Any = features
-    default = train(given, _usual_grid(given, size, options), **options)
-    features = replace(features, weights=default.feature_weights)
-    n_rows = Population(features.table).n_positive
+    default = fit(problem, _usual_grid(problem, size))
+    problem = replace(problem, feature_weights=default.feature_weights)
+    n_rows = RowSampler(problem.table).n_positive
     usual = size or min(default.grid.n_units, _MOST_UNITS)
     sizes = (
         [size]
@@ -106,10 +107,8 @@ def tune(
         ]
     )
 
-    ticks = iter(
-        counted(_EXPECTED_TRIALS, sys.stderr.isatty() if progress is None else progress, "map")
-    )
-    trials = Trials(features, max(*sizes, _FORM_UNITS), seed, ticks, options)
+    ticks = iter(counted(_EXPECTED_TRIALS, progress, "map"))
+    trials = Trials(problem, max(*sizes, _FORM_UNITS), seed, ticks)
     plain = (
         trials.run("default", default.grid, default.radius, "pca")
         if default.grid.n_units <= _MOST_UNITS
@@ -134,7 +133,7 @@ def tune(
 
     # Further training keeps the layout that was judged.
     first = max(1.5 * best.radius, radius / 2)
-    som = train(features, init=trials.maps[best[1:4]], start_radius=first, **options)
+    som = fit(problem, init=trials.maps[best[1:4]], start_radius=first)
     is_curve = len(best.grid.shape) == 1 and trials.unfolding.is_curve
     if trials.error(default) < (1 - _OVER_CURVE * is_curve) * trials.error(som):
         som, best = (
@@ -218,10 +217,10 @@ def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
     return best
 
 
-def _usual_grid(features: Any, n_units: int | None, options: dict[str, Any]) -> Grid | None:
+def _usual_grid(problem: Problem, n_units: int | None) -> Grid | None:
     """Return the grid that `train` would choose, at another size."""
     if n_units is None:
         return None
-    sample = replace(features, table=features.table.subset(Population(features.table).draw(2000)))
-    shape = train(sample, epochs=0, **options).grid.shape
+    sample = replace(problem, table=problem.table.subset(RowSampler(problem.table).draw(2000)))
+    shape = fit(sample, epochs=0).grid.shape
     return _grid(np.array(shape, float), n_units, "rect", "sheet")

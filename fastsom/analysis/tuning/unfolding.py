@@ -4,15 +4,17 @@ Centres are linked where they are the two nearest of some row. Classical scaling
 those links gives coordinates in which a rolled-up sheet lies flat, and a loop is a circle.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from fastsom.geometry.grid import Grid
-from fastsom.model import Map
+from fastsom.model.map import Map, moved, prototypes_of, searcher_of
 from fastsom.quality import walks
 from fastsom.runtime.arrays import NO_UNIT, Floats
 from fastsom.runtime.lazy import lazy
-from fastsom.training.batch import train
-from fastsom.training.features import Features
+from fastsom.training.batch import fit
+from fastsom.training.problem import Problem
 
 _ROWS_PER_CENTER, _MAX_CENTERS, _EPOCHS = 8, 256, 3
 _N_COORDINATES, _N_HARMONICS, _CIRCLE_TRIES, _CIRCLE_STEPS = 10, 3, 8, 15
@@ -26,26 +28,26 @@ _REACHES, _CURVE, _FEW_CENTERS = (0.12, 0.5), (0.75, 1.22), 50
 class Unfolding:
     """Coordinates along the data, for some centres."""
 
-    def __init__(self, features: Features, metric: str | None, seed: int, threads: int) -> None:
+    def __init__(self, problem: Problem, seed: int) -> None:
         from scipy.sparse import csgraph, csr_array
 
-        count = int(np.clip(features.table.n_rows // _ROWS_PER_CENTER, 4, _MAX_CENTERS))
-        som = train(
-            features,
+        count = int(np.clip(problem.table.n_rows // _ROWS_PER_CENTER, 4, _MAX_CENTERS))
+        threads = problem.threads
+        som = fit(
+            replace(problem, neighborhood="gaussian"),
             count,
             radius=[0] * _EPOCHS,
             init="sample",
-            metric=metric,
             seed=seed,
-            n_jobs=threads,
         )
-        units = som.searcher(threads).nearest(som.table(features.table), 2, measure=False).units
+        rows = prototypes_of(som).metric.rows(problem.table)
+        units = searcher_of(som, threads).nearest(rows, 2, measure=False).units
         units = np.sort(units[units[:, 0] != NO_UNIT], axis=1)
         codes, support = np.unique(units[:, 0] * count + units[:, 1], return_counts=True)
         links = np.column_stack(np.divmod(codes, count))
 
         pairs, lengths = np.column_stack(np.triu_indices(count, 1)), np.zeros((count, count))
-        apart = som.prototypes.metric.lengths(walks.edge_lengths(som, threads, pairs))
+        apart = prototypes_of(som).metric.lengths(walks.edge_lengths(som, threads, pairs))
         lengths[tuple(pairs.T)] = apart + 1e-9 * (apart.max() or 1)
         strong = links[support >= _WEAK_LINK * np.median(support)]
         is_link = (lengths > 0) & (lengths < _SHORT_LINK * np.sqrt(np.mean(apart**2)))
@@ -130,4 +132,4 @@ class Unfolding:
         codebook = np.einsum(
             "uc,cf->uf", pull / pull.sum(axis=1, keepdims=True), self._som.codebook
         )
-        return self._som.moved(codebook, radius, grid=grid)
+        return moved(self._som, codebook, radius, grid=grid)

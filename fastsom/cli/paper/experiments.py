@@ -10,7 +10,7 @@ from fastsom.analysis import faults
 from fastsom.analysis.selection import Sweep, radius_sweep
 from fastsom.data import checks
 from fastsom.decomposition import Decomposition, decompose
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 from fastsom.training.batch import train
 

@@ -16,7 +16,7 @@ from fastsom.cli.reading.options import Reading
 from fastsom.cli.reading.totals import summary_rows
 from fastsom.data.columns.roles import may_be_key
 from fastsom.data.intake import as_source
-from fastsom.data.table import Table
+from fastsom.data.source import Source
 from fastsom.model import sompak
 
 _SUFFIXES = {
@@ -35,7 +35,7 @@ _SOMPAK_START = re.compile(
 class Sheet:
     """A file's table. Without a header, its columns are named column0, column1 and so on."""
 
-    table: Table
+    table: Source
     has_header: bool
     notes: list[str] = field(default_factory=list)
     unnamed: list[str] = field(default_factory=list)
@@ -137,6 +137,6 @@ def _from_arrays(path: Path, kind: str, reading: Reading) -> Sheet:
         codes = code_numbers(reading, kind_of_number).to_numpy().astype(dtype)
         table = replace(table, mask=np.isin(table.values, codes))
     return Sheet(
-        table.named(table.names or tuple(f"column{i}" for i in range(table.n_features))),
+        table.named(table.names or tuple(f"column{i}" for i in range(table.n_columns))),
         bool(table.names),
     )

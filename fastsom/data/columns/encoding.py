@@ -1,83 +1,91 @@
-"""`Columns`: the way from a table's columns to a map's features, and back."""
+"""`Encoding`: the way from what the user gave to a map's features."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from fastsom.data import checks
 from fastsom.data.columns.column import Column
-from fastsom.data.intake import from_slices
-from fastsom.data.labels import Names, is_numbered, order_of, respelled
-from fastsom.data.table import Table
+from fastsom.data.columns.columns import Columns
+from fastsom.data.coordinates import Axis
+from fastsom.data.frames import FrameSource
+from fastsom.data.intake import as_source, streamed
+from fastsom.data.labels import Names, is_numbered, numbered, order_of, respelled
+from fastsom.data.source import Data, Source
+from fastsom.data.table import Table, table_of
 from fastsom.kernels import encode
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
 from fastsom.runtime.lazy import lazy
 
-# An empty column is an error if chance would empty it less often than this, at the share of gaps in
-# training or else at the second.
-_UNLIKELY, _USUAL_GAP_SHARE = 1e-3, 0.2
-_LISTED = 60
+# An empty column is an error if chance would empty it less often than this.
+_UNLIKELY = 1e-3
+# Chance is reckoned with at least this share of gaps, since later data may well have more.
+_USUAL_GAP_SHARE = 0.2
 
 
-class Columns(Mapping[str, Column]):
-    """The role and transform of each column of a table, by name. Print it to see them."""
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Every map has one. Without `roles`, each column is one feature, and stays as it is."""
 
-    def __init__(self, columns: Iterable[Column]) -> None:
-        self._columns = {column.name: column for column in columns}
-        #: The columns that give features, and those that are carried to the results.
-        self.used = tuple(column for column in self.values() if column.features)
-        self.carried = tuple(c for c in self.values() if c.role in ("identifier", "date"))
-        if not self.used:
-            raise ValueError(f"there is no numeric column or category to train on:\n{self}")
+    n_features: int
+    feature_names: Names | None
+    axes: tuple[Axis, ...] | None = None  #: of an xarray
+    roles: Columns | None = None
 
-    def __getitem__(self, name: str) -> Column:
-        return self._columns[str(name)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
-
-    def __repr__(self) -> str:
-        rows = [(c.name, c.role, c.transform, c.reason) for c in list(self.values())[:_LISTED]]
-        rows.insert(0, ("column", "role", "transform", "why"))
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join(lines + [f"and {len(self) - _LISTED:,} more"] * (len(self) > _LISTED))
+    @staticmethod
+    def of(roles: Columns, axes: tuple[Axis, ...] | None = None) -> "Encoding":
+        """Return the encoding that gives columns their roles."""
+        return Encoding(len(roles.feature_names), roles.feature_names, axes, roles)
 
     @lazy
-    def feature_names(self) -> Names:
-        """A name for each feature."""
-        return tuple(name for column in self.used for name in column.features)
+    def columns(self) -> Columns:
+        """The roles, or else a plain number for each feature."""
+        names = self.feature_names or numbered(self.n_features)
+        return self.roles or Columns(Column(name, "number", "") for name in names)
 
-    @lazy
-    def sources(self) -> Indices:
-        """For each feature, the place of its column among the `used`."""
-        return np.repeat(np.arange(len(self.used)), [len(column.features) for column in self.used])
+    # From the user's data to features.
 
-    @property
-    def weights(self) -> Floats:
-        """The weight of each feature."""
-        return np.array([column.weight for column in self.used])[self.sources]
+    def source(self, X: Data, sample_weight: Any = None) -> Source:
+        """Check the shape of some data. An xarray is flattened as the map's own was."""
+        return as_source(X, sample_weight, axes=self.axes)
 
-    @lazy
-    def _recipe(self) -> tuple[Floats, Indices]:
-        recipe = np.array([
-            (place if c.levels else -1, c.knee, *(c.fences or (-np.inf, np.inf, 1)))
-            for c in self.used
-            for place in range(len(c.features))
-        ], float).T.copy()  # fmt: skip
-        curved = (
-            (recipe[encode.LEVEL] >= 0) | (recipe[encode.KNEE] > 0) | (recipe[encode.HIGH] < np.inf)
-        )
-        return frozen(recipe), frozen(np.flatnonzero(curved))
+    def table(self, X: Data, sample_weight: Any = None) -> Table:
+        """Return the features of some data. Where it can, this copies nothing until a read."""
+        source = self.source(X, sample_weight)
+        if self.roles is None:
+            return source.converted(self._as_it_is)
+        if self._has_levels:
+            source = streamed(source)
+        return source.converted(partial(self._by_roles, is_whole=source.is_resident))
 
-    def positions(self, table: Table) -> list[int]:
-        """Find the used columns in a table: by name, or else among all or the used, by position."""
-        used = tuple(column.name for column in self.used)
-        have = respelled(table.names or (), used)
+    def of_piece(self, piece: Source) -> Table:
+        """Return the features of a part of the data, which may have no rows or an empty column."""
+        if self.roles is None:
+            return self._as_it_is(piece)
+        return self._by_roles(piece, is_whole=False)
+
+    def own_columns(self, source: Source) -> Source:
+        """Drop a frame's other columns, which only an encoding with roles would pass over."""
+        names = self.feature_names or ()
+        is_frame = isinstance(source, FrameSource) or source.origin.is_lazy_frame
+        if self.roles is None and is_frame and names and set(names) < set(source.names or ()):
+            return source.selected(names)
+        return source
+
+    def untransformed(self) -> "Encoding":
+        """Return the encoding that leaves numbers in the user's units."""
+        if self.roles is None:
+            return self
+        return Encoding.of(Columns(replace(c, knee=0.0, fences=None) for c in self.roles.values()))
+
+    def positions(self, source: Source) -> list[int]:
+        """Find the used columns: by name, or else by position among all or among the used."""
+        columns = self.columns
+        used = tuple(column.name for column in columns.used)
+        have = respelled(source.names or (), used)
         if set(used) <= set(have):
             if len(set(have)) < len(have) and any(have.count(name) > 1 for name in used):
                 raise ValueError(
@@ -87,73 +95,126 @@ class Columns(Mapping[str, Column]):
             return [places[name] for name in used]
         if not is_numbered(have):
             known = tuple(name for name in have if name in set(used)) or have
-            wanted = tuple(self) if is_numbered(tuple(self)) else used
+            wanted = tuple(columns) if is_numbered(tuple(columns)) else used
             order_of(known, wanted, "the columns of X", "the map's")
-        if table.n_features == len(self):
-            return [place for place, column in enumerate(self.values()) if column.features]
-        if table.n_features != len(used):
-            raise ValueError(f"X has {table.n_features} features, but the map has {len(used)}")
+        if source.n_columns == len(columns):
+            return [place for place, column in enumerate(columns.values()) if column.features]
+        if source.n_columns != len(used):
+            raise ValueError(f"X has {source.n_columns} features, but the map has {len(used)}")
         return list(range(len(used)))
 
-    def encode(self, table: Table, *, is_part: bool = False) -> Table:
-        """Return the table's features. Where it can, this copies nothing until rows are read."""
-        if table.columns is self or table.columns == self:
-            return table
-        if table.is_mapped and any(column.levels for column in self.used):
-            table = replace(from_slices(table.values), weights=table.weights)
-        return table.apply(partial(self._encoded, is_whole=table.is_resident and not is_part))
+    def carried(self, source: Source) -> dict[str, int]:
+        """Find the identifiers and dates in a source, by name."""
+        if self.roles is None:
+            return {}
+        names = source.names or ()
+        if not names and source.n_columns == len(self.roles):
+            names = tuple(self.roles)
+        return {c.name: names.index(c.name) for c in self.roles.carried if c.name in names}
 
-    def _encoded(self, piece: Table, *, is_whole: bool) -> Table:
-        positions, (recipe, curved) = self.positions(piece), self._recipe
+    @lazy
+    def _has_levels(self) -> bool:
+        return any(column.levels for column in self.columns.used)
+
+    def _as_it_is(self, piece: Source) -> Table:
+        table = piece.table()
+        order = order_of(table.names, self.feature_names, "the columns of X", "the map's features")
+        if table.n_features != self.n_features:
+            raise ValueError(
+                f"X has {table.n_features} features, but the map has {self.n_features}"
+            )
+        return table if order is None else table.reordered(order, self.feature_names)
+
+    def _by_roles(self, piece: Source, *, is_whole: bool) -> Table:
+        positions = self.positions(piece)
+        recipe, curved = self._recipe
+        if piece.is_sparse and not len(curved):
+            is_all = positions == list(range(piece.n_columns))
+            return (piece if is_all else piece.at(positions)).named(self.feature_names).table()
         if piece.is_sparse:
-            return self._encoded_sparse(piece, positions)
-        values = None if any(column.levels for column in self.used) else piece.matrix()
+            piece = Source(piece.values.toarray(), None, piece.weights, piece.first_row)
+            is_whole = False
+        values = None if self._has_levels else piece.matrix()
         if values is None:
-            values = np.empty((piece.n_rows, len(positions)), order="F")
-            for i, (column, position) in enumerate(zip(self.used, positions, strict=True)):
-                cells = piece.cells(position)
-                values[:, i] = column.numbers(cells)
-                _require_some(column, cells.is_missing if is_whole else np.empty(0, bool))
+            values = self._numbers(piece, positions, is_whole=is_whole)
             positions = list(range(len(positions)))
         elif is_whole:
             for i in np.flatnonzero(np.isnan(values[0, positions])).tolist():
-                _require_some(self.used[i], np.isnan(values[:, positions[i]]))
-        order = np.array(positions)[self.sources]
+                _require_some(self.columns.used[i], np.isnan(values[:, positions[i]]))
+        order = np.array(positions)[self.columns.sources]
         return replace(
-            piece.with_values(values, self.feature_names),
+            table_of(piece, values, self.feature_names),
             order=None if np.array_equal(order, np.arange(values.shape[1])) else order,
-            scalings=(partial(_encode, recipe, curved),) * bool(len(curved)),
-            columns=self,
+            scalings=(partial(_transform, recipe, curved),) if len(curved) else (),
         )
 
-    def _encoded_sparse(self, piece: Table, positions: list[int]) -> Table:
-        if len(self._recipe[1]):
-            return self._encoded(
-                piece.with_values(piece.values.toarray(), piece.names), is_whole=False
-            )
-        is_all = positions == list(range(piece.n_features))
-        values = piece.values if is_all else piece.values[:, positions].sorted_indices()
-        return replace(piece, values=values, names=self.feature_names, columns=self)
+    def _numbers(self, piece: Source, positions: list[int], *, is_whole: bool) -> Floats:
+        """Read each used column as numbers, or as the places of its levels."""
+        values = np.empty((piece.n_rows, len(positions)), order="F")
+        for i, (column, position) in enumerate(zip(self.columns.used, positions, strict=True)):
+            cells = piece.cells(position)
+            values[:, i] = column.numbers(cells)
+            if is_whole:
+                _require_some(column, cells.is_missing)
+        return values
 
-    def restored(self, points: Floats) -> Floats:
-        """Bring features back to the user's units. Those of a category stay the levels' shares."""
-        restored = np.array(points, float)
-        for feature in self._recipe[1]:
-            restored[:, feature] = self.used[self.sources[feature]].restored(restored[:, feature])
-        return restored
+    @lazy
+    def _recipe(self) -> tuple[Floats, Indices]:
+        """What the kernel does to each feature, and the features to which it does anything."""
+        recipe = np.array([
+            (place if c.levels else -1, c.knee, *(c.fences or (-np.inf, np.inf, 1)))
+            for c in self.columns.used
+            for place in range(len(c.features))
+        ], float).T.copy()  # fmt: skip
+        is_curved = self.is_level | (recipe[encode.KNEE] > 0) | (recipe[encode.HIGH] < np.inf)
+        return frozen(recipe), frozen(np.flatnonzero(is_curved))
 
-    def decoded(self, points: Floats) -> list[Array]:
-        """Turn features into the values of each used column."""
-        parts = np.split(points, np.flatnonzero(np.diff(self.sources)) + 1, axis=1)
-        return [column.decoded(part) for column, part in zip(self.used, parts, strict=True)]
+    # From features back to the user's terms.
+
+    @lazy
+    def is_level(self) -> Array:
+        """For each feature, whether it is a level of a category."""
+        return np.array([bool(column.levels) for column in self.columns.used])[self.columns.sources]
+
+    def per_column(self, per_feature: Floats) -> Floats:
+        """Sum the last axis over the features of each column."""
+        firsts = np.flatnonzero(np.diff(self.columns.sources, prepend=-1))
+        return np.add.reduceat(per_feature, firsts, -1)
+
+    @lazy
+    def column_labels(self) -> list[str]:
+        """The name of each used column, or else its number in words."""
+        prefix = "feature " if is_numbered(tuple(self.columns)) else ""
+        return [prefix + column.name for column in self.columns.used]
+
+    def feature_label(self, feature: int) -> str:
+        """Return a feature's name, or else its number in words."""
+        names = self.feature_names or ()
+        return f"feature {feature}" if is_numbered(names) else names[feature]
+
+    def feature_indices(self, features: Iterable[int | str] | None) -> list[int]:
+        """Look features up by number, or by their own or their column's name. None is all."""
+        if features is None:
+            return list(range(self.n_features))
+        listed = [features] if isinstance(features, str | int) else features
+        return [index for feature in listed for index in self._indices_of(feature)]
+
+    def _indices_of(self, feature: int | str) -> list[int]:
+        if feature in self.column_labels:
+            column = self.column_labels.index(feature)
+            return np.flatnonzero(self.columns.sources == column).tolist()
+        if isinstance(feature, str) and self.feature_names:
+            return [self.feature_names.index(checks.option(feature, "feature", self.feature_names))]
+        return [checks.integer(feature, "a feature's number", 0, self.n_features - 1)]
 
 
-def _encode(recipe: Floats, curved: Indices, rows: Array, out: Floats) -> None:
+def _transform(recipe: Floats, curved: Indices, rows: Array, out: Floats) -> None:
     encode.encode_rows(rows, frozen(recipe), frozen(curved), out)
 
 
 def _require_some(column: Column, is_missing: Array) -> None:
-    if max(column.gap_share, _USUAL_GAP_SHARE) ** len(is_missing) < _UNLIKELY and is_missing.all():
+    chance = max(column.gap_share, _USUAL_GAP_SHARE) ** len(is_missing)
+    if chance < _UNLIKELY and is_missing.all():
         raise ValueError(
             f"column {column.name!r} of X is wholly empty, though the map was trained on it; "
             "check how the table was read or joined"

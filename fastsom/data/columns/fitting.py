@@ -17,13 +17,13 @@ from fastsom.data.columns.column import (
     level_key,
     level_text,
 )
-from fastsom.data.columns.encoding import Columns
+from fastsom.data.columns.columns import Columns
 from fastsom.data.columns.roles import MAX_LEVELS, infer_role, is_date_text
 from fastsom.data.columns.scales import scaled
-from fastsom.data.frames import FrameTable
+from fastsom.data.frames import FrameSource
 from fastsom.data.labels import numbered
-from fastsom.data.sampling import Population
-from fastsom.data.table import Table
+from fastsom.data.sampling import RowSampler
+from fastsom.data.source import Source
 from fastsom.runtime.arrays import Indices
 
 # Roles and scales come from about so many values, within these bounds on the rows.
@@ -37,7 +37,7 @@ _OWN_SPELLING = 0.2
 
 
 def fit_columns(
-    table: Table, request: Any, *, scale: bool | None = None, only: Collection[str] | None = None
+    source: Source, request: Any, *, scale: bool | None = None, only: Collection[str] | None = None
 ) -> Columns:
     """Give each column the role that the `request` names, or else the one that suits it.
 
@@ -45,29 +45,29 @@ def fit_columns(
     """
     if isinstance(request, Columns):
         return request
-    names = table.names or numbered(table.n_features)
+    names = source.names or numbered(source.n_columns)
     given = _given_roles(request, names)
-    if table.is_sparse:
+    if source.is_sparse:
         if set(given.values()) - {"number"}:
             raise ValueError("all columns of a sparse matrix are numbers; select them beforehand")
         return Columns([Column(name, "number", "the table is sparse") for name in names])
 
     count = min(max(_SAMPLE_VALUES // len(names), _MIN_ROWS), _MAX_ROWS)
-    population = Population(table)
-    rows, repeats = np.unique(population.draw(count), return_inverse=True)
-    sample = table.subset(rows)
+    sampler = RowSampler(source)
+    rows, repeats = np.unique(sampler.draw(count), return_inverse=True)
+    sample = source.subset(rows)
     if sample.is_sparse:
         return fit_columns(sample, request)
     cells = [sample.cells(position) for position in range(len(names))]
-    step = max(population.n_positive / len(rows), 1)
+    step = max(sampler.n_positive / len(rows), 1)
     columns = [
         Column(
             name, *((given[name], "as asked") if name in given else infer_role(name, each, step))
         )
         for name, each in zip(names, cells, strict=True)
     ]
-    if isinstance(sample, FrameTable):  # in an array, an empty feature keeps its place
-        whole = table if table.is_resident else sample
+    if isinstance(sample, FrameSource):  # in an array, an empty feature keeps its place
+        whole = source if source.is_resident else sample
         columns = [
             Column(c.name, "ignore", c.reason)
             if c.reason == "it is empty" and whole.cells(i).is_missing.all()
@@ -82,7 +82,7 @@ def fit_columns(
     if not any(column.role in ("number", "category") for column in columns):
         columns = [
             c
-            if c.name in given or each.kind != "number" or table.names
+            if c.name in given or each.kind != "number" or source.names
             else Column(c.name, "number", "it is all there is")
             for c, each in zip(columns, cells, strict=True)
         ]

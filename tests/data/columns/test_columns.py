@@ -9,6 +9,7 @@ from sklearn import datasets
 
 import fastsom
 from fastsom.cli.main import main
+from fastsom.model.map import encoding_of, table_for
 from tests.cases import TABLES
 
 PATH = TABLES / "customers.csv"
@@ -32,7 +33,10 @@ def test_identifiers_and_dates_have_no_effect(som):
 
 
 def test_every_column_weighs_about_as_much_as_any_other(som):
-    variances = som.per_column(fastsom.decompose(som, FRAME).data_scatter) / FRAME[USED].count()
+    variances = (
+        encoding_of(som).per_column(fastsom.decompose(som, FRAME).data_scatter)
+        / FRAME[USED].count()
+    )
     assert_allclose(variances, 1, atol=0.15)
     assert fastsom.decompose(som, FRAME).to_frame("feature").index.tolist() == USED
 
@@ -135,7 +139,7 @@ def test_wild_values_pull_little_and_come_back_as_they_were():
     X[:3, 0] = 1e6, -1e7, 1e9
     som = fastsom.train(X, (6, 6), columns="auto")
     assert np.corrcoef(som.quantize(X)[3:, 0], X[3:, 0])[0, 1] > 0.85
-    assert_allclose(som.columns.restored(som.table(X).read(slice(None))), X, rtol=1e-9)
+    assert_allclose(som.columns.restored(table_for(som, X).read(slice(None))), X, rtol=1e-9)
 
 
 def test_whole_weights_equal_repeated_rows():

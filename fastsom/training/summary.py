@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastsom.data.checks import varies_beyond_rounding
-from fastsom.data.chunked import subsets
 from fastsom.data.digest import digest
-from fastsom.data.table import Table, added, require_observed
+from fastsom.data.rows import added, require_observed, subsets
+from fastsom.data.table import Table
 from fastsom.runtime.arrays import Floats, Indices, frozen, spread_indices
 from fastsom.runtime.lazy import lazy
 from fastsom.runtime.limits import MAX_MAGNITUDE
@@ -19,99 +19,97 @@ from fastsom.search.stats import VoronoiStats
 from fastsom.search.subspace import multiply
 from fastsom.search.usable import UsableRows
 
-#: Principal axes come from at most this many values, but from no fewer rows than the second.
-_PCA_VALUES, _PCA_ROWS = 2**21, 512
+# The principal axes are as good as settled by so many values.
+_PCA_VALUES = 2**21
+# But they need so many rows, however wide those are.
+_PCA_ROWS = 512
 #: With more rows and more features than this, an iteration is faster than a full decomposition.
 _MAX_DIRECT_SIZE = 400
+# A grid has at most so many axes.
 _N_AXES = 3
 
 
+class PrincipalAxes(NamedTuple):
+    """The three leading ones under the feature weights. Those that the data lack are zero."""
+
+    axes: Floats  #: each the step, in the data's units, that goes with one sd along it
+    sds: Floats
+
+
 @dataclass(frozen=True)
-class Survey:
-    """A lazy summary of a table. Rows with nothing observed, or no weight, are left out."""
+class FeatureSummary:
+    """A table's moments and principal axes, each computed when it is first asked for.
+
+    Rows with nothing observed, or no weight, are left out.
+    """
 
     table: Table
     feature_weights: Floats | None
     threads: int
-    wants_digest: bool = False
+    #: What a pass for another purpose has already found.
+    known_stats: VoronoiStats | None = None
+    known_digest: int | None = None
 
     @lazy
-    def _stats(self) -> VoronoiStats:
-        stats = self._searcher.voronoi(self.table)
+    def stats(self) -> VoronoiStats:
+        """The statistics of all rows, as one unit."""
+        stats = self.known_stats or self._searcher.voronoi(self.table)
         require_observed(stats.hits.sum())
         return stats
 
     @property
     def _searcher(self) -> Searcher:
-        return Searcher(
-            Prototypes.blank(1, self.table.n_features, self.feature_weights), self.threads
-        )
+        one_unit = Prototypes.blank(1, self.table.n_features, self.feature_weights)
+        return Searcher(one_unit, self.threads)
 
-    def gather(self, rows: Indices) -> Table:
-        """Read some ascending rows of a file, and in the same pass all else that is asked of it."""
-        task = partial(_gather, self._searcher, rows, self.wants_digest)
+    def gathering(self, rows: Indices, *, wants_digest: bool) -> tuple["FeatureSummary", Table]:
+        """Read some ascending rows of a file. Return them with a summary from the same pass."""
+        task = partial(_gather, self._searcher, rows, wants_digest)
         parts, stats, summed = self.table.numbered().fold(task, self.threads, added)
         require_observed(stats.hits.sum())
-        vars(self).update(_stats=stats, _digest=summed)
-        return parts[0].joined(parts)  # type: ignore[no-any-return]
+        summary = replace(self, known_stats=stats, known_digest=summed if wants_digest else None)
+        return summary, parts[0].joined(parts)
 
     @lazy
     def means(self) -> Floats:
         """The mean of each feature; NaN for one that is never observed."""
-        return self._stats.centroids.ravel()
+        return self.stats.centroids.ravel()
 
-    @lazy
-    def mean(self) -> Floats:
-        """The mean of each feature; 0 for one that is never observed."""
-        return np.nan_to_num(self.means)
-
-    def standardized(self) -> "Survey":
-        """Return the survey under weights of 1 / variance, and 0 for a constant feature."""
-        counts, scatter = self._stats.counts[0], self._stats.scatter[0]
-        varies = varies_beyond_rounding(self.profile[2], self.mean, self.table.dtype)
+    def standardized(self) -> "FeatureSummary":
+        """Return the summary under weights of 1 / variance, and 0 for a constant feature."""
+        stats = self.stats
+        counts, scatter = stats.counts[0], stats.scatter[0]
+        varies = varies_beyond_rounding(stats.sds, np.nan_to_num(self.means), self.table.dtype)
         if not varies.any():
             return self  # all rows are equal, and so are all weightings
         if (counts[varies] / MAX_MAGNITUDE > scatter[varies]).any():
             raise ValueError("a feature varies by too little to be standardized; scale it up")
         weights = np.divide(counts, scatter, out=np.zeros_like(scatter), where=varies)
-        result = replace(self, feature_weights=frozen(weights))
-        if varies.all() or not self._stats.has_gaps:  # the same rows count as before
-            vars(result)["_stats"] = self._stats
-        return result
+        has_same_rows = varies.all() or not stats.has_gaps
+        return FeatureSummary(
+            self.table, frozen(weights), self.threads, stats if has_same_rows else None
+        )
 
     @lazy
     def usable(self) -> UsableRows:
         """The rows that count."""
-        is_complete = not self._stats.has_gaps
+        is_complete = not self.stats.has_gaps
         return UsableRows(self.table, self.feature_weights, self.threads, is_complete=is_complete)
 
     @lazy
-    def profile(self) -> Floats:
-        """Each feature's summed weight, mean and standard deviation, which tell data sets apart."""
-        counts, scatter = self._stats.counts[0], self._stats.scatter[0]
-        return np.array([counts, self.mean, np.sqrt(scatter / np.where(counts > 0, counts, 1))])
-
-    @lazy
-    def _digest(self) -> int:
-        return self.table.fold(digest, self.threads)
-
-    @property
     def digest(self) -> str:
         """A hash of the rows with their weights."""
-        return f"{self._digest % 2**64:016x}"
+        summed = self.known_digest or self.table.fold(digest, self.threads)
+        return f"{summed % 2**64:016x}"
 
     @lazy
-    def axes(self) -> tuple[Floats, Floats]:
-        """The three leading principal axes under the feature weights, and the sd along each.
-
-        An axis is the step, in the data's units, that goes with one standard deviation along it.
-        Axes that the data lack are zero.
-        """
+    def principal(self) -> PrincipalAxes:
+        """The leading principal axes."""
         table = self.table
         count = max(_PCA_VALUES // table.n_features, _PCA_ROWS)
         rows, weights = self.usable.locate(spread_indices(self.usable.count, count))
-        deviations = table.take(rows) - self.mean
-        if self._stats.has_gaps:
+        deviations = table.take(rows) - np.nan_to_num(self.means)
+        if self.stats.has_gaps:
             deviations[np.isnan(deviations)] = 0
         deviations *= np.sqrt(weights / weights.sum())[:, None]
         roots = 1.0 if self.feature_weights is None else np.sqrt(self.feature_weights)
@@ -125,14 +123,14 @@ class Survey:
             sds[i] = np.linalg.norm(size)
             # The sign follows the largest component, or the first of those that nearly tie.
             axes[i] *= np.sign(axis[np.argmax(size >= size.max() * (1 - 1e-6))])
-        return axes, sds
+        return PrincipalAxes(axes, sds)
 
 
 def _gather(
     searcher: Searcher, rows: Indices, wants_digest: bool, piece: Table, threads: int
 ) -> list[Any]:
     stats = searcher.on(threads).voronoi(piece)
-    return [subsets(rows, piece, threads), stats, wants_digest and digest(piece, threads)]
+    return [subsets(rows, piece, threads), stats, digest(piece, threads) if wants_digest else 0]
 
 
 def _leading_scores(matrix: Floats) -> Floats:

@@ -8,7 +8,7 @@ from fastsom.analysis.segments.clustering import cluster_units
 from fastsom.data.digest import digest
 from fastsom.data.table import Table
 from fastsom.decomposition import decompose
-from fastsom.model import Map
+from fastsom.model.map import Map
 from fastsom.training.batch import train
 from fastsom.training.online import train_online
 
@@ -40,11 +40,9 @@ def warmup() -> None:
         som.bmus(np.where(X > 100, X, np.nan).astype(dtype))
         matrix = sparse.csr_array(X.astype(dtype))
         for index in (np.int32, np.int64):
-            matrix.indices, matrix.indptr = (
-                matrix.indices.astype(index),
-                matrix.indptr.astype(index),
-            )
-            som.voronoi(matrix)  # type: ignore[arg-type]
+            matrix.indices = matrix.indices.astype(index)
+            matrix.indptr = matrix.indptr.astype(index)
+            som.voronoi(matrix)
     for shape in ((2, 2), (32, 32)):  # one step at a time, and in blocks
         train_online(X, shape, 1)
     digest(Table(X), 1)

@@ -1,0 +1,152 @@
+"""`prepare`: from the user's arguments to the one `Problem` that is trained, tuned or segmented."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastsom.data import checks
+from fastsom.data.columns import Columns
+from fastsom.data.columns.encoding import Encoding
+from fastsom.data.columns.fitting import fit_columns
+from fastsom.data.cubes import CubeOrigin, per_feature
+from fastsom.data.intake import as_source
+from fastsom.data.labels import Names, as_names, index_of, is_from, is_numbered, order_of
+from fastsom.data.source import Data, Source
+from fastsom.data.table import Table
+from fastsom.geometry.neighborhoods import check_neighborhood
+from fastsom.model.map import Map, checked_weights, encoding_of, held_map
+from fastsom.runtime.arrays import Floats, frozen
+from fastsom.runtime.pool import thread_count
+from fastsom.search.metric import METRICS
+
+ColumnsRequest: TypeAlias = str | Mapping[Any, str] | Columns | None
+WeightsRequest: TypeAlias = ArrayLike | Mapping[Any, float] | str | None
+#: To standardize takes a pass over the rows, which is left to the start, since that makes one too.
+FeatureWeights: TypeAlias = Floats | Literal["standardize"] | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Checked rows of features, and all that says how near a row is to a prototype."""
+
+    table: Table
+    encoding: Encoding  #: which made the table, and will make that of any later data
+    feature_weights: FeatureWeights
+    metric: str
+    neighborhood: str
+    threads: int
+
+    @staticmethod
+    def of(som: Map, table: Table, threads: int) -> "Problem":
+        """Return the problem of fitting a map's own features."""
+        weights = som.feature_weights
+        return Problem(table, encoding_of(som), weights, som.metric, som.neighborhood, threads)
+
+
+def prepare(
+    X: Data,
+    sample_weight: ArrayLike | None = None,
+    *,
+    columns: ColumnsRequest = None,
+    feature_weights: WeightsRequest = None,
+    feature_names: Iterable[str] | None = None,
+    sample_dims: str | Sequence[str] | None = None,
+    metric: str | None = None,
+    neighborhood: str | None = None,
+    init: object = None,
+    n_jobs: int | None = None,
+) -> Problem:
+    """Check the arguments of `train`. A map as `init` decides all that is not given."""
+    start = held_map(init)
+    source = as_source(X, sample_weight, sample_dims, start.feature_axes if start else None)
+    axes = source.origin.axes if isinstance(source.origin, CubeOrigin) else None
+    if isinstance(feature_weights, str):
+        checks.option(feature_weights, "feature_weights", ("standardize",))
+    elif axes and len(axes) > 1 and is_from(feature_weights, "xarray"):
+        feature_weights = per_feature(feature_weights, axes, "feature_weights")
+
+    source, names = _named(source, feature_names)
+    if start:
+        encoding = _inherited(start, source, columns, is_renamed=feature_names is not None)
+    elif columns is None:
+        encoding = Encoding(source.n_columns, names)
+    else:
+        scale = True if isinstance(feature_weights, str) else None
+        ordered = source if names == source.names else source.selected(names or ())
+        encoding = Encoding.of(fit_columns(ordered, columns, scale=scale))
+    encoding = replace(encoding, axes=encoding.axes or axes)
+
+    if start and feature_weights is None:
+        weights: FeatureWeights = start.feature_weights
+    elif encoding.roles:
+        weights = _column_weights(encoding.roles, feature_weights)
+    else:
+        weights = _plain_weights(feature_weights, names, encoding)
+    if metric is None:
+        metric = start.metric if start else "euclidean"
+    if neighborhood is None:
+        neighborhood = start.neighborhood if start else "gaussian"
+    return Problem(
+        table=encoding.table(source),
+        encoding=encoding,
+        feature_weights=weights,
+        metric=checks.option(metric, "metric", METRICS),
+        neighborhood=check_neighborhood(neighborhood),
+        threads=thread_count(n_jobs),
+    )
+
+
+def _named(source: Source, feature_names: Iterable[str] | None) -> tuple[Source, Names | None]:
+    """Names that X has too say in which order to take its columns. Any others rename them."""
+    if feature_names is None:
+        return source, source.names
+    names = checks.labels(feature_names, "feature_names", source.n_columns, "feature")
+    return (source if set(names) == set(source.names or ()) else source.named(names)), names
+
+
+def _inherited(
+    start: Map, source: Source, columns: ColumnsRequest, *, is_renamed: bool
+) -> Encoding:
+    """Return a starting map's encoding. If that has no names, it takes those of the data."""
+    encoding = encoding_of(start)
+    if encoding.roles:
+        return encoding
+    if columns is not None:
+        raise ValueError("init is a map without columns, so columns cannot be given")
+    encoding.table(source)  # it refuses data that do not match
+    if start.feature_names is None or (is_renamed and is_numbered(start.feature_names)):
+        return replace(encoding, feature_names=source.names)
+    return encoding
+
+
+def _plain_weights(given: Any, names: Names | None, encoding: Encoding) -> FeatureWeights:
+    """Put weights for the columns of these `names` in the order of the features."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return "standardize"
+    weights = checked_weights(given, names, encoding.n_features)
+    order = order_of(names, encoding.feature_names, "the columns of X", "the map's features")
+    return weights if order is None else frozen(weights[order])
+
+
+def _column_weights(columns: Columns, given: Any) -> Floats | None:
+    """Multiply the columns' own weights by those that the user gave for each column."""
+    weights = columns.weights
+    if given is not None and not isinstance(given, str):
+        weights = weights * _factors(columns, given)[columns.sources]
+    return None if (weights == 1).all() else frozen(weights)
+
+
+def _factors(columns: Columns, given: Any) -> Floats:
+    """Take a factor for some columns by name, or for all or all used columns by position."""
+    if isinstance(given, dict) or index_of(given) is not None:
+        names = [checks.option(name, "column", columns) for name in as_names(given.keys())]
+        by_name = dict(zip(names, dict(given).values(), strict=True))
+        given = [by_name.get(column.name, 1) for column in columns.used]
+    elif np.shape(given) == (len(columns),):
+        given = np.asarray(given)[[bool(column.features) for column in columns.values()]]
+    return checks.weights(given, "feature_weights", len(columns.used), "column")
