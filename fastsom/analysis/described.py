@@ -38,7 +38,8 @@ def described(
     """Return the columns that `describe` holds, or names among the `others`, if not `known`."""
     if describe is None:
         return None
-    if hasattr(describe, "to_frame"):
+    is_index = hasattr(describe, "get_level_values")
+    if hasattr(describe, "to_frame") and not is_index:
         describe = describe.to_frame()
     if hasattr(describe, "columns"):
         paired = source.origin.paired(describe, "describe")

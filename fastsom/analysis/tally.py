@@ -30,13 +30,12 @@ class Tally:
     observed: Floats  #: per unit and variable, how many of them have a value
     weights: Floats  #: and what those weigh
     means: Floats  #: per unit and variable; NaN where nothing is observed
-    sds: Floats  #: per variable, over all rows
-    holders: Floats  #: per variable that is a level, how many rows have it
+    scatter: Floats  #: and the weighted squared deviations from those
+    holders: Floats  #: per unit and variable that is a level, how many rows have it
 
     @classmethod
     def of(cls, columns: Sequence[Column], weighed: VoronoiStats, counted: VoronoiStats) -> "Tally":
         """Take the statistics of the same rows with their weights, and with weights of 1."""
-        sds = weighed.sds
         return cls(
             columns=tuple(columns),
             rows=counted.hits,
@@ -44,8 +43,8 @@ class Tally:
             observed=counted.counts,
             weights=weighed.counts,
             means=weighed.centroids,
-            sds=np.where(varies_beyond_rounding(sds, weighed.mean, float), sds, 0),
-            holders=np.nansum(counted.centroids * counted.counts, axis=0).round(),
+            scatter=weighed.scatter,
+            holders=np.nan_to_num(counted.centroids * counted.counts).round(),
         )
 
     @lazy
@@ -68,6 +67,14 @@ class Tally:
     def whole(self) -> Floats:
         """The mean of each variable over all rows."""
         return np.asarray(self.means_by(np.zeros(len(self.hits), np.intp))[0])
+
+    @lazy
+    def sds(self) -> Floats:
+        """The standard deviation of each variable over all rows; 0 for a constant."""
+        between = np.nan_to_num(self.means - self.whole) ** 2 * self.weights
+        totals = self.weights.sum(axis=0)
+        sds = np.sqrt((self.scatter + between).sum(axis=0) / np.where(totals > 0, totals, 1))
+        return np.where(varies_beyond_rounding(sds, self.whole, float), sds, 0)
 
     def means_by(self, groups: Indices) -> Floats:
         """Return the means of groups of units."""
@@ -100,13 +107,13 @@ class Tally:
             observed=np.hstack([part.observed for part in parts]),
             weights=np.hstack([part.weights for part in parts]),
             means=np.hstack([part.means for part in parts]),
-            sds=np.hstack([part.sds for part in parts]),
+            scatter=np.hstack([part.scatter for part in parts]),
             holders=np.hstack([part.holders for part in parts]),
         )
 
-    def without_levels_below(self, fewest: int) -> "Tally":
-        """Leave out the levels that fewer rows have, names and all."""
-        is_kept = ~self.is_level | (self.holders >= fewest)
+    def without(self, is_dropped: Array) -> "Tally":
+        """Leave out some levels, names and all. Their rows still count in the others' shares."""
+        is_kept = ~is_dropped
         starts = np.searchsorted(self.sources, np.arange(len(self.columns)))
         columns = [
             replace(column, levels=tuple(_where(column.levels, is_kept[start:])))
@@ -118,8 +125,31 @@ class Tally:
             observed=self.observed[:, is_kept],
             weights=self.weights[:, is_kept],
             means=self.means[:, is_kept],
-            sds=self.sds[is_kept],
-            holders=self.holders[is_kept],
+            scatter=self.scatter[:, is_kept],
+            holders=self.holders[:, is_kept],
+        )
+
+    def as_gaps(self, is_dropped: Array) -> "Tally":
+        """Count the rows that have some levels as if they had no value in those columns."""
+        if not is_dropped.any():
+            return self
+        sums = np.nan_to_num(self.means) * self.weights
+
+        def dropped(amounts: Floats) -> Floats:
+            return np.asarray(summed((amounts * is_dropped).T, self.sources)[self.sources].T)
+
+        observed = self.observed - dropped(self.holders)
+        weights = np.where(observed > 0, self.weights - dropped(sums), 0)
+        is_changed = np.isin(self.sources, self.sources[is_dropped])
+        shares = np.clip(sums / np.where(weights > 0, weights, np.nan), 0, 1)
+        return replace(
+            self,
+            observed=observed,
+            weights=weights,
+            means=np.where(is_changed, shares, self.means),
+            scatter=np.where(
+                is_changed, np.nan_to_num(shares * (1 - shares)) * weights, self.scatter
+            ),
         )
 
 

@@ -51,6 +51,7 @@ def axes_of(cube: Any, dims: Sequence[str]) -> tuple[Axis, ...]:
     ]
     # A station's name is enough. Its height or its count of readings may change between files.
     keys = [axis for axis in others if set(axis.spans) == unindexed and _is_key(axis.labels)]
+    keys.sort(key=lambda axis: axis.labels.dtype.kind not in "SU")
     return (*(_axis(cube, dim) for dim in dims), *(keys[:1] or others))
 
 

@@ -112,7 +112,7 @@ class FrameSource(Source):
     def joined(self, parts: Sequence[Source]) -> Source:
         """Join pandas frames, as Dask's partitions are, by the names of their columns."""
         frames = [part.values for part in parts]
-        return FrameSource.of(require("pandas").concat(frames, ignore_index=True))
+        return FrameSource.of(require("pandas").concat(frames))
 
     @property
     def holds_only_float64(self) -> bool:

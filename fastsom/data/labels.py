@@ -94,10 +94,10 @@ def by_label(values: Any, names: Names | None, name: str, each: str) -> Any:
 
 def by_row(values: Any, index: Any, name: str) -> Any:
     """Put values in the order of the rows that have this pandas index."""
-    own = index_of(values)
-    if index is None or own is None:
+    if index is None or index_of(values) is None:
         return values
-    own = _with_levels_of(index, own, name)
+    values = with_levels_of(index, values, name)
+    own = index_of(values)
     if own.equals(index):
         return values
     if own.is_unique and own.nlevels == index.nlevels:
@@ -113,21 +113,22 @@ def by_row(values: Any, index: Any, name: str) -> Any:
     )
 
 
-def _with_levels_of(index: Any, own: Any, name: str) -> Any:
-    """Put the levels of a MultiIndex in the order of another's. pandas compares them by place."""
-    have, want = list(own.names), list(index.names)
+def with_levels_of(index: Any, values: Any, name: str) -> Any:
+    """Put the levels of some values' MultiIndex in another's order. pandas compares by place."""
+    if not is_from(values, "pandas") or index_of(values) is None:
+        return values
+    have, want = list(values.index.names), list(index.names)
     is_moved = any(
         level is not None and level in have and level != other
         for level, other in zip(want, have, strict=False)
     )
     if not is_moved or len(have) != len(want):
-        return own
+        return values
     if set(have) != set(want) or len(set(want)) < len(want):
         raise ValueError(
-            f"{name} cannot be matched to the rows of X: its index has the levels {have}, "
-            f"and that of X has {want}"
+            f"{name} cannot be matched to X: its index has the levels {have}, and X has {want}"
         )
-    return own.reorder_levels(want)
+    return values.reorder_levels(want)
 
 
 def by_position(values: Any) -> Any:
@@ -136,6 +137,8 @@ def by_position(values: Any) -> Any:
         return values.to_dask_array()
     if is_from(values, "xarray"):
         return values.data
+    if is_from(values, "pyarrow") and hasattr(values, "columns"):
+        return np.ma.column_stack([unpacked(column) for column in values.columns])
     return np.asarray(values) if hasattr(values, "columns") else unpacked(values)
 
 

@@ -18,8 +18,14 @@ from fastsom.runtime.arrays import Floats, Indices
 
 #: The usual threshold of statistical offices for a table's cells.
 FEWEST_ROWS = 5
-# Exact standard deviations, less the cells' variances, would give the spread within a shared cell.
-_SD_DIGITS = 3
+
+
+class Moments(NamedTuple):
+    """Per unit and feature: the weight of its values, their mean, and their squared deviations."""
+
+    weights: Floats
+    means: Floats
+    scatter: Floats
 
 
 class _Pooling(NamedTuple):
@@ -45,6 +51,11 @@ class Cells:
         Each unit has the means of its cell, and an even share of its rows.
     hides_rows : bool
         Whether any unit has some rows, or some values of one of the map's columns, but too few.
+    hides_level : ndarray of shape (n_columns,)
+        Whether a column has unnamed levels whose rows are too few even together. They count as
+        gaps, since what the other levels' shares leave would show where they are.
+    is_small : ndarray of shape (n_units,)
+        Whether a unit has some rows, but too few.
     """
 
     def __init__(
@@ -62,6 +73,14 @@ class Cells:
         self.labels = _joined(np.arange(len(segments)), tally.rows, self._links, fewest)
         self._even = _Pooling(self.labels, 1 / np.bincount(self.labels)[self.labels])
 
+        self.is_small = (tally.rows > 0) & (tally.rows < fewest)
+
+        holders = tally.holders.sum(axis=0)
+        is_rare = tally.is_level & (holders < fewest)
+        rare_rows = np.bincount(tally.sources, holders * is_rare)
+        self.hides_level = (rare_rows > 0) & (rare_rows < fewest)
+        tally = tally.as_gaps(is_rare & self.hides_level[tally.sources])
+
         # All levels of a category are observed in the same rows.
         firsts = np.searchsorted(tally.sources, np.arange(len(tally.columns)))
         observed = tally.observed[:, firsts]
@@ -71,9 +90,9 @@ class Cells:
             column: self._for_column(observed[:, column], tally.rows)
             for column in np.flatnonzero(has_few).tolist()
         }
-        trained = observed[:, : len(encoding_of(som).column_labels)]
-        self.hides_rows = bool(((trained > 0) & (trained < fewest)).any())
-        self.tally = self._pooled(tally).without_levels_below(fewest) if fewest else tally
+        is_hidden = ((observed > 0) & (observed < fewest)).any(axis=0) | self.hides_level
+        self.hides_rows = bool(is_hidden[: len(encoding_of(som).column_labels)].any())
+        self.tally = self._pooled(tally).without(is_rare) if fewest else tally
 
     def around(self, units: Sequence[int]) -> list[int]:
         """Return all units that share a cell with some units."""
@@ -91,11 +110,13 @@ class Cells:
             spread[:, own] = pooling.spread(per_unit[:, own])
         return spread
 
-    def averaged(self, weights: Floats, means: Floats, sources: Indices) -> tuple[Floats, Floats]:
-        """Give each unit its portion of its cell's weights, and that cell's means."""
-        sums = self.spread(np.nan_to_num(means) * weights, sources)
-        weights = self.spread(weights, sources)
-        return weights, sums / np.where(weights > 0, weights, np.nan)
+    def merged(self, moments: Moments, sources: Indices) -> Moments:
+        """Give each unit its cell's means, and its portion of that cell's weights and scatter."""
+        weights = self.spread(moments.weights, sources)
+        sums = self.spread(np.nan_to_num(moments.means) * moments.weights, sources)
+        means = sums / np.where(weights > 0, weights, np.nan)
+        between = np.nan_to_num(moments.means - means) ** 2 * moments.weights
+        return Moments(weights, means, self.spread(moments.scatter + between, sources))
 
     def _for_column(self, observed: Floats, rows: Floats) -> _Pooling:
         """Join cells until each has enough values. A segment that has too few shows none."""
@@ -107,7 +128,8 @@ class Cells:
         return _Pooling(cells, sizes / np.where(totals > 0, totals, 1))
 
     def _pooled(self, tally: Tally) -> Tally:
-        weights, means = self.averaged(tally.weights, tally.means, tally.sources)
+        own = Moments(tally.weights, tally.means, tally.scatter)
+        weights, means, scatter = self.merged(own, tally.sources)
         return replace(
             tally,
             rows=self.evenly(tally.rows),
@@ -115,7 +137,7 @@ class Cells:
             observed=self.spread(tally.observed, tally.sources),
             weights=weights,
             means=means,
-            sds=rounded(tally.sds, _SD_DIGITS),
+            scatter=scatter,
         )
 
 
@@ -150,9 +172,3 @@ def _hosts(segments: Indices, rows: Floats, edges: Indices, fewest: int) -> Indi
     largest_first = np.argsort(-sizes, kind="stable")
     firsts = np.unique(groups[largest_first], return_index=True)[1]
     return np.asarray(segments[largest_first[firsts]][groups])
-
-
-def rounded(amounts: Floats, digits: int) -> Floats:
-    """Round amounts that are not negative to some significant digits."""
-    last_digit = 10 ** (np.floor(np.log10(np.where(amounts > 0, amounts, 1))) + 1 - digits)
-    return np.asarray(np.round(amounts / last_digit) * last_digit)

@@ -24,7 +24,10 @@ from fastsom.report.payload import payload
 from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.extras import require
 
-_NAMED_COLUMNS, _NOTEBOOK_HEIGHT = 10, 820
+# More names than this would push the map out of its panel.
+_NAMED_COLUMNS = 10
+# In pixels: enough for the page without its footer.
+_NOTEBOOK_HEIGHT = 820
 
 
 @dataclass(frozen=True, repr=False)
@@ -153,16 +156,24 @@ def _segments(contents: Contents) -> str:
 def _findings(contents: Contents) -> str:
     buttons = (
         f'<button class="finding"><b>{finding.kind.replace("_", " ").capitalize()}</b>'
-        f"<small>{escape(_told(finding, has_rows=bool(contents.rows)))}</small></button>"
+        f"<small>{escape(_told(finding, contents))}</small></button>"
         for finding in contents.findings
     )
     return "".join(buttons) or "<p>None.</p>"
 
 
-def _told(finding: Finding, *, has_rows: bool) -> str:
-    if has_rows or finding.anonymous == finding.message:
-        return f"{finding.message} {finding.advice}"
-    return f"{finding.anonymous} fastsom.diagnose gives the details, and says what to do."
+def _told(finding: Finding, contents: Contents) -> str:
+    """Spell a finding, without what it says of a few rows if the page holds none."""
+    units = list(finding.units)
+    if contents.rows:
+        text = finding.message
+    elif len(units) < FEWEST_ROWS and contents.cells.is_small[units].any():
+        text = f"It is about a unit of fewer than {FEWEST_ROWS} rows."
+    else:
+        text = finding.anonymous
+    if text == finding.message:
+        return f"{text} {finding.advice}"
+    return f"{text} fastsom.diagnose gives the details, and says what to do."
 
 
 def _not_ignored(som: Map) -> list[Column]:
@@ -171,14 +182,13 @@ def _not_ignored(som: Map) -> list[Column]:
 
 def _used(som: Map) -> str:
     def listed(names: list[str]) -> str:
-        more = len(names) - _NAMED_COLUMNS
-        return ", ".join(names[:_NAMED_COLUMNS]) + f" and {more:,} more" * (more > 0)
+        first = ", ".join(names[:_NAMED_COLUMNS])
+        n_more = len(names) - _NAMED_COLUMNS
+        return f"{first} and {n_more:,} more" if n_more > 0 else first
 
+    text = f"Made from {listed(encoding_of(som).column_labels)}."
     unused = [column.name for column in _not_ignored(som) if not column.features]
-    return (
-        f"Made from {listed(encoding_of(som).column_labels)}."
-        + f" Not used: {listed(unused)}." * bool(unused)
-    )
+    return f"{text} Not used: {listed(unused)}." if unused else text
 
 
 def _table(rows: Iterable[Iterable[Any]]) -> str:

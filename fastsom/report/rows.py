@@ -27,10 +27,11 @@ class _Key(NamedTuple):
     """A column that names rows. Sorted, the one that is likeliest to be searched for is first."""
 
     is_date: bool
-    repetition: float  #: the share of its values that are repeats, to one decimal
     is_not_named_id: bool
+    repetition: float  #: the share of its values that are repeats, to one decimal
     position: int
     name: str
+    is_one_word: bool  #: in every cell, unlike a person's name or a remark
 
 
 def listing(
@@ -41,17 +42,24 @@ def listing(
     # Beyond the limit, keep the first of each unit, then the second, and so on.
     order = order[np.sort(np.argsort(ranks_within(winners[order]), kind="stable")[:MAX_ROWS])]
     columns: dict[str, list[str]] = {}
+    names = source.origin.row_names(order)
     if source.origin.is_lazy_frame:
         checks.fixed_order(source.origin.given)
-        held = source.subset(np.sort(order))
-        columns |= _texts(held, _keys(som, held), order.argsort().argsort())
+        held, places = source.subset(np.sort(order)), order.argsort().argsort()
+        columns |= _texts(held, _keys(som, held), places)
+        index = held.origin.index
+        if index.name is not None or index.dtype.kind != "i":  # else it counts within partitions
+            names = held.origin.row_names(places)
     elif source.is_resident:
         columns |= _texts(source, _keys(som, source), order)
     if described:
-        columns |= _texts(described, _identifiers(described, ()), order)
+        keys = [_key(described, *each) for each in enumerate(described.names or ())]
+        identifiers = _identifiers(described, ())
+        listed = [key for key in keys if key in identifiers or not key.repetition]
+        columns |= _texts(described, listed, order)
     return {
         "header": ["row", *(f"{name}_" if name in _OWN_HEADER else name for name in columns)],
-        "cells": [source.origin.row_names(order), *columns.values()],
+        "cells": [names, *columns.values()],
         "units": winners[order].tolist(),
         "scores": [float(f"{s:.4g}") if np.isfinite(s) else "" for s in scores[order].tolist()],
         "perUnit": np.bincount(winners[winners != NO_UNIT], minlength=som.grid.n_units).tolist(),
@@ -64,18 +72,19 @@ def _texts(source: Source, keys: list[_Key], rows: Indices) -> dict[str, list[st
 
 
 def _keys(som: Map, source: Source) -> list[_Key]:
-    """Choose the map's identifiers and some dates, and a better one if the frame has it."""
-    roles = {name: column.role for name, column in (som.columns or {}).items()}
-    keys = sorted(
-        _key(source, position, name, is_date=roles[name] == "date")
+    """Choose the map's identifiers and some dates, and the keys among a frame's other columns."""
+    columns = encoding_of(som).columns
+    keys = [
+        _key(source, position, name, is_date=columns[name].role == "date")
         for name, position in encoding_of(som).carried(source).items()
-    )
-    known = set(roles or som.feature_names or ())
-    if isinstance(source, FrameSource) and not known.isdisjoint(source.names or ()):
-        best = _identifiers(source, known)[:1]
-        if best and not (keys and keys[0][:3] <= best[0][:3]):
-            keys = best + keys
-    return [key for i, key in enumerate(keys) if not key.is_date or i < _ROOM_FOR_DATES]
+    ]
+    is_matched_by_name = not set(columns).isdisjoint(source.names or ())
+    if isinstance(source, FrameSource) and is_matched_by_name:
+        others = _identifiers(source, set(columns))
+        keys += [key for key in others if not key.is_not_named_id]
+        if all(key.is_date or key.repetition for key in keys):
+            keys += [key for key in others if key.is_one_word and not key.repetition]
+    return [key for i, key in enumerate(sorted(keys)) if not key.is_date or i < _ROOM_FOR_DATES]
 
 
 def _identifiers(source: Source, known: Collection[str]) -> list[_Key]:
@@ -90,11 +99,12 @@ def _identifiers(source: Source, known: Collection[str]) -> list[_Key]:
         except ValueError:  # numbers mixed with text, which nobody asked for
             continue
         if role == "identifier":
-            keys.append(_key(source, position, name, is_date=False))
-    return sorted(keys)
+            keys.append(_key(source, position, name))
+    return keys
 
 
-def _key(source: Source, position: int, name: str, *, is_date: bool) -> _Key:
+def _key(source: Source, position: int, name: str, *, is_date: bool = False) -> _Key:
     texts = source.texts(position, spread_indices(source.n_rows, MAX_ROWS))
     repetition = round(1 - len(set(texts)) / len(texts), 1)
-    return _Key(is_date, repetition, not _NAMED_ID.search(name), position, name)
+    is_one_word = not any(" " in text.strip() for text in texts)
+    return _Key(is_date, not _NAMED_ID.search(name), repetition, position, name, is_one_word)

@@ -141,11 +141,12 @@ def require_gathered_with(stats: VoronoiStats, prototypes: Prototypes) -> None:
         )
 
 
-def stats_of_means(
-    prototypes: Prototypes, hits: Floats, counts: Floats, centroids: Floats
+def stats_of_moments(
+    prototypes: Prototypes, hits: Floats, counts: Floats, centroids: Floats, scatter: Floats
 ) -> VoronoiStats:
-    """Return the statistics of samples that all lie on their units' centroids."""
+    """Return the statistics that have these attributes."""
     moments = np.zeros((len(hits), voronoi.N_MOMENTS, counts.shape[1]))
     moments[:, voronoi.WEIGHT] = counts
     moments[:, voronoi.ANCHOR] = np.nan_to_num(centroids)
+    moments[:, voronoi.SCATTER] = scatter
     return VoronoiStats(hits.copy(), padded(moments, (1, 1, CHUNK)), prototypes, has_gaps=True)

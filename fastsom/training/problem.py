@@ -12,8 +12,17 @@ from fastsom.data.columns import Columns
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.columns.fitting import fit_columns
 from fastsom.data.cubes import CubeOrigin, per_feature
+from fastsom.data.frames import PandasOrigin
 from fastsom.data.intake import as_source
-from fastsom.data.labels import Names, as_names, index_of, is_from, is_numbered, order_of
+from fastsom.data.labels import (
+    Names,
+    as_names,
+    index_of,
+    is_from,
+    is_numbered,
+    order_of,
+    with_levels_of,
+)
 from fastsom.data.source import Data, Source
 from fastsom.data.table import Table
 from fastsom.geometry.neighborhoods import check_neighborhood
@@ -67,6 +76,10 @@ def prepare(
         checks.option(feature_weights, "feature_weights", ("standardize",))
     elif axes and len(axes) > 1 and is_from(feature_weights, "xarray"):
         feature_weights = per_feature(feature_weights, axes, "feature_weights")
+    elif isinstance(source.origin, PandasOrigin):
+        feature_weights = with_levels_of(
+            source.origin.given.columns, feature_weights, "feature_weights"
+        )
 
     source, names = _named(source, feature_names)
     if start:

@@ -13,7 +13,7 @@ X = clusters(200, 12)
 EXPECTED = fastsom.train(X, (3, 4)).bmus(X)
 NAMES = [f"S{i}" for i in range(12)]
 STATIONS = xr.DataArray(
-    X, {"height": ("station", np.arange(12.0)), "name": ("station", NAMES)}, ("time", "station")
+    X, {"height": ("station", np.arange(12)), "name": ("station", NAMES)}, ("time", "station")
 )
 LAT, LON = np.random.default_rng(0).uniform(0, 60, (2, 3, 4))
 OCEAN = xr.DataArray(

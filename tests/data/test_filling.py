@@ -20,6 +20,7 @@ COLUMNS = {
     "float32": (pa.float32(), "number", 0.5, 8.25),
     "long": (pa.int64(), "number", LONG, LONG + 2**40),
     "codes": (pa.int8(), "category", 3, 7),
+    "long codes": (pa.int64(), "category", LONG + 7, LONG + 2**40 + 9),
     "decimal": (pa.decimal128(9, 2), "number", Decimal("1.10"), Decimal("7.25")),
     "boolean": (pa.bool_(), "category", False, True),
     "text": (pa.string(), "category", "low", "high"),

@@ -221,3 +221,15 @@ def test_a_null_label_is_no_class_and_the_others_stay_apart(labels, expected):
 def test_a_null_in_an_arrow_dictionary_of_numbers_is_a_gap():
     rows, values = [[0], [1], [9]], pa.chunked_array([pa.array([2, None, 8]).dictionary_encode()])
     assert fastsom.unit_means(Map([[0], [9]], 2), rows, values).tolist() == [2, 8]
+    regressor = fastsom.SOMRegressor((2,), radius=0).fit(rows, pa.table({"y": values}))
+    assert regressor.predict([[0], [9]]).ravel().tolist() == [2, 8]
+
+
+def test_the_levels_of_feature_weights_are_matched_by_name():
+    columns = pd.MultiIndex.from_product([["a", "b"]] * 2, names=["from", "to"])
+    frame, weights = (
+        pd.DataFrame(clusters(50, 4), columns=columns),
+        pd.Series([1, 2, 3, 4], columns),
+    )
+    som = fastsom.train(frame, (2,), feature_weights=weights.swaplevel())
+    assert_array_equal(som.feature_weights, [1, 2, 3, 4])

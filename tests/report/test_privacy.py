@@ -78,14 +78,12 @@ def test_a_cell_shows_the_means_that_pandas_gives(page, segments):
 
 def test_the_terms_add_up_to_each_segments(page, segments):
     som, d = segments.map, fastsom.decompose(segments.map, CUSTOMERS)
-    for shown, term, tolerance in zip(
-        page.terms, d.terms.values(), [1e-5, 0.05, 0.05], strict=True
-    ):
+    for shown, term in zip(page.terms, d.terms.values(), strict=True):
         sums = [
             pd.DataFrame(each).groupby(segments.unit_labels).sum()
             for each in (shown[:, :-1], encoding_of(som).per_column(term.per_unit_feature))
         ]
-        assert_allclose(*sums, rtol=tolerance, atol=1e-20)
+        assert_allclose(*sums, rtol=0.05, atol=1e-20)
 
 
 def test_nothing_on_the_page_follows_the_prototypes():
@@ -126,6 +124,8 @@ def test_a_mostly_empty_column_is_shown_by_five_of_its_values(is_trained):
     weights, scores = page.planes("counts")[:, -1], page.planes("scores")[:, -1]
     assert weights.sum() == pytest.approx(frame["salary"][is_shown].count())
     assert weights @ scores == pytest.approx(0, abs=1e-4)
+    sd = np.polyfit(scores[weights > 0], page.values["salary"][weights > 0], 1)[0]
+    assert sd == pytest.approx(frame["salary"][is_shown].std(ddof=0), rel=1e-4)
 
 
 def test_a_heavy_row_is_still_one_row_and_a_row_without_weight_is_none():
@@ -155,6 +155,34 @@ def test_a_level_of_four_rows_is_not_named():
         assert "judge" in text
         assert "bishop" not in text
         assert "bishop" in Page(found, frame, describe=describe, rows=True).text
+
+
+def test_the_data_variance_of_a_cell_is_that_of_all_its_rows():
+    X = np.array([[0.0], [0.2], [1], [2], [3], [20], [21], [22], [23], [24]])
+    som = Map(X[[0, *range(2, 10)]], 9, radius=0)
+    page = Page(fastsom.segment(X, 1, som), X)
+    shown = np.bincount(page.cells, page.terms[0][:, 0])
+    variances = np.array([X[:5].var(), X[5:].var()])
+    assert_allclose(shown / shown.sum(), variances / variances.sum(), rtol=1e-4)
+
+
+def test_one_row_of_a_level_does_not_follow_from_the_other_level():
+    frame = CUSTOMERS[NUMBERS].assign(positive=np.where(CUSTOMERS.index == 7, "yes", "no"))
+    found = fastsom.segment(frame)
+    page, unit = Page(found, frame), found.map.bmus(frame)[7]
+    assert set(page.values["positive=no"].dropna()) == {1}
+    assert not re.search(rf"positive=yes|unit {unit}\b", page.text)
+    in_segment = found.unit_labels == found.unit_labels[unit]
+    per_row = (page.terms[0][:, 4] / page.data["hits"])[in_segment]
+    assert_allclose(per_row, per_row.mean(), rtol=0.25)
+
+
+def test_a_finding_says_nothing_of_a_unit_of_one_row():
+    X = np.random.default_rng(0).random((1500, 2))
+    som = fastsom.faults.swap(fastsom.train(X, (10, 8)), 9, 70)
+    assert "unit 9" in Page(som, X).text
+    rows = np.flatnonzero(som.bmus(X) == 9)[1:]
+    assert "unit 9" not in Page(som, np.delete(X, rows, axis=0)).text
 
 
 def test_a_finding_shows_no_value_and_points_at_whole_cells(page, segments):
@@ -210,6 +238,27 @@ def test_the_real_identifier_is_listed_first():
     for columns in (None, "auto"):
         som = fastsom.train(frame[NUMBERS], (5, 5), columns=columns)
         assert Page(som, frame, rows=True).data["rows"]["header"] == ["row", "customer_id"]
+
+
+def test_among_other_columns_only_the_keys_are_listed():
+    rows, som = CUSTOMERS[NUMBERS], fastsom.train(CUSTOMERS[NUMBERS], (5, 5))
+
+    def header(describe=None, **columns):
+        page = Page(som, rows.assign(**columns), rows=True, describe=describe)
+        return page.data["rows"]["header"][1:]
+
+    assert header(zip=CUSTOMERS["postcode"], customer_id=rows.index // 3)[0] == "customer_id"
+    assert header(n=rows.index, patient=SECRETS["patient"]) == ["n", "patient"]
+    assert header(notes="seen by " + SECRETS["patient"], patient=SECRETS["patient"]) == ["patient"]
+    accounts = np.random.default_rng(0).permutation(10**6)[: len(rows)]
+    assert header(account=accounts) == []
+    assert header(pd.Index(["account"]), account=accounts) == ["account"]
+
+
+def test_the_index_of_a_dask_frame_names_its_rows(segments):
+    frame = CUSTOMERS.set_index(SECRETS["patient"]).sort_index()
+    lazy = Page(segments, dd.from_pandas(frame, npartitions=3), rows=True)
+    assert lazy.data["rows"] == Page(segments, frame, rows=True).data["rows"]
 
 
 @pytest.mark.parametrize("kind", [pl.from_pandas, lambda X: dd.from_pandas(X, npartitions=3)])

@@ -46,7 +46,7 @@ function chosenPlane() {
 function recolor() {
   const [caption, plane, [low, high]] = chosenPlane(), isSegments = plane === data.labels;
   const isUnknown = byId("feature").value.trim() && typedFeature() < 0;
-  const isEstimated = data.isEstimated && ["1", "total", "term1", "term2"].includes(byId("view").value);
+  const isEstimated = data.isEstimated && ["1", "total", "term0", "term1", "term2"].includes(byId("view").value);
   byId("caption").textContent = `${isUnknown ? "No such column. Showing: " : ""}${caption}${isEstimated ? ", estimated from the cells" : ""}`;
   mapper.setv({ palette: isSegments ? data.palette : ramp, low, high: high > low ? high : low + 1 });
   bar.visible = !isSegments;
