@@ -93,7 +93,8 @@ def _levels_for(series: Any, levels: Array, column: Column) -> tuple[Array, bool
     if not all(NUMERAL.fullmatch(keys[level]) for level in set(levels) - {None}):
         return levels, series.dtype == nw.String
     values = np.array([keys.get(level, "nan") for level in levels], float)
-    if isinstance(example, numbers.Integral):  # a level is a float, which rounds a long code
+    # A level is stored as a float, which rounds a long code.
+    if isinstance(example, numbers.Integral) and not isinstance(example, bool):
         codes = {float(code): code for code in series.drop_nulls().unique().to_list()}
         return _objects(values, lambda value: codes.get(value, round(value))), True
     if example is not None:
