@@ -130,10 +130,8 @@ class Decomposition(Distortion):
         variance, bias, spread = (t.per_unit / self.neighborhood_size for t in self.terms.values())
         enough = self.hits >= 2
         chance = min((variance[enough] / (self.hits[enough] - 1)).sum(), bias.sum())
-        sums, whole = (
-            (variance.sum() + chance, bias.sum() - chance, spread.sum()),
-            self.data_scatter.sum(),
-        )
+        sums = (variance.sum() + chance, bias.sum() - chance, spread.sum())
+        whole = self.data_scatter.sum()
         return Shares(*(float(amount / whole) if whole else 0.0 for amount in sums))
 
     def to_frame(self, by: str = "unit") -> "pd.DataFrame":
@@ -226,7 +224,8 @@ def decompose(
     E_d   distortion                     168  100.0%           0  feature 0
     """
     som = map_of(som)
-    prototypes, threads = prototypes_of(som), pool.thread_count(n_jobs)
+    prototypes = prototypes_of(som)
+    threads = pool.thread_count(n_jobs)
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
     neighborhood = som.neighborhood if neighborhood is None else check_neighborhood(neighborhood)
     if prototypes.holes is not None:
@@ -242,7 +241,8 @@ def decompose(
         prototypes.codebook, stencils(som.grid, neighborhood, radius), threads
     )
     n_units, n_features = som.codebook.shape
-    terms, unweighted = np.empty((3, n_units, n_features)), np.empty((3, n_units))
+    terms = np.empty((3, n_units, n_features))
+    unweighted = np.empty((3, n_units))
     inputs = stats.moments, prototypes.codebook, frozen(prototypes.weights), spread, bool(normalize)
     pool.run_ranges(distortion_terms, n_units, 10 * n_features, threads, *inputs, terms, unweighted)
     data_variance, bias, variance = map(Term, frozen(terms), frozen(unweighted))

@@ -155,7 +155,8 @@ class History:
     def __init__(
         self, X: Data, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
     ) -> None:
-        self._data, self._n_jobs = (X, sample_weight), n_jobs
+        self._data = (X, sample_weight)
+        self._n_jobs = n_jobs
         self._records: list[list[float]] = []
 
     def __call__(self, epoch: int, som: MapLike) -> None:

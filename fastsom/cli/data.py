@@ -23,6 +23,9 @@ from fastsom.runtime.extras import require
 if TYPE_CHECKING:
     from fastsom.cli.reading.sheets import Sheet
 
+# More names of columns than this would fill the terminal.
+_MOST_NAMED = 60
+
 
 class _FileOrigin(Origin):
     def row_names(self, rows: Indices) -> list[str]:
@@ -46,7 +49,8 @@ class DataFile:
 
     def as_written(self, som: Map, described: Collection[str]) -> Source:
         """Return the file's columns for a report. Those that may name rows are spelled as there."""
-        pl, table = require("polars"), self.sheet.table
+        pl = require("polars")
+        table = self.sheet.table
         is_by_position = self.table.names is None and table.n_columns == len(som.columns or ())
         names = tuple(som.columns or ()) if is_by_position else table.names or ()
         trained = [column.name for column in som.columns.used] if som.columns else self.used
@@ -64,7 +68,8 @@ class DataFile:
 
     def spelled(self, position: int) -> Any:
         """Return a column as a Polars series of text, as the file spells it."""
-        pl, sheet = require("polars"), self.sheet
+        pl = require("polars")
+        sheet = self.sheet
         if sheet.spelling:
             return sheet.spelling((sheet.table.names or ())[position])
         cells = sheet.table.column(position)
@@ -91,7 +96,9 @@ def _told(
     left_out: dict[str, str],
     reading: Reading,
 ) -> DataFile:
-    shown = ", ".join(used[:60]) + f" and {len(used) - 60:,} more" * (len(used) > 60)
+    shown = ", ".join(used[:_MOST_NAMED])
+    if len(used) > _MOST_NAMED:
+        shown += f" and {len(used) - _MOST_NAMED:,} more"
     lines = [*sheet.notes, f"{options.data}: {table.n_rows:,} rows. Using {shown}."]
     lines += [f"Left out {name}: {reason}." for name, reason in left_out.items()]
     print(*lines, sep="\n", file=sys.stderr)
@@ -109,7 +116,8 @@ def _told(
 
 def for_training(options: argparse.Namespace) -> tuple[DataFile, Columns]:
     """Read a file, and give its columns their roles."""
-    reading, wanted = Reading.of(options, {}), options.columns
+    reading = Reading.of(options, {})
+    wanted = options.columns
     roles = dict(options.role) | dict.fromkeys(options.exclude, "ignore")
     as_text = [name for name, role in roles.items() if role != "number"]
     sheet = _reader()(options.data, reading, lambda name: not wanted or name in wanted, as_text)
@@ -169,7 +177,8 @@ def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> DataFil
                 if len(numeric) != len(encoding_of(som).column_labels)
                 else table.selected(numeric)
             )
-        used, table = list(table.names), table.named(None)
+        used = list(table.names)
+        table = table.named(None)
     elif not som.columns:
         table = table.selected(used)
     encoding_of(som).table(table)

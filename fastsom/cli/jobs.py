@@ -162,7 +162,8 @@ def _stored_and_data(
 def run_map(options: argparse.Namespace) -> None:
     """Write each row's unit, place and distance, and its identifiers as the file spells them."""
     outputs.check_output(options, "map")
-    (stored, given), pl = _stored_and_data(options), require("polars")
+    (stored, given) = _stored_and_data(options)
+    pl = require("polars")
     som = map_of(stored)
     encoding = encoding_of(som)
     segments = stored.unit_labels if isinstance(stored, fastsom.Segments) else None
@@ -208,7 +209,9 @@ def _conclude(
     given: data.DataFile,
     options: argparse.Namespace,
 ) -> None:
-    som, summary, d = assessment.som, assessment.summary, assessment.decomposition
+    som = assessment.som
+    summary = assessment.summary
+    d = assessment.decomposition
     profiles = None
     if isinstance(stored, fastsom.Segments):
         profiles = Profiles(tally(som, given.table, assessment.threads), stored.unit_labels)

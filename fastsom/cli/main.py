@@ -10,6 +10,7 @@ import fastsom
 from fastsom.cli import demo, jobs
 from fastsom.cli.paper import command as paper
 
+# The shell's status for a program that Ctrl-C ended.
 _INTERRUPTED = 130
 
 

@@ -14,8 +14,10 @@ _SIGNATURES = {
     "map": rb"(\xef\xbb\xbf)?row,unit,",
     "report": rb'<!doctype html><html lang="en"><meta charset="utf-8">',
 }
-# A spreadsheet would run such a cell, unless it is just a number.
-_FORMULA, _NUMBER = r"^\s*[=+\-@]", r"^[+-]?[\d.,]+$"
+# A spreadsheet would run such a cell,
+_FORMULA = r"^\s*[=+\-@]"
+# unless it is just a number.
+_NUMBER = r"^[+-]?[\d.,]+$"
 
 
 def check_output(options: argparse.Namespace, command: str) -> None:

@@ -135,9 +135,11 @@ def classes(labels: Any, name: str = "labels") -> tuple[Array, Indices]:
     labels = unpacked(labels)
     if isinstance(labels, list | tuple):  # NumPy would turn a NaN among text into "nan"
         kept = [label for label in labels if not is_missing(label)]
-        given, present = np.asarray(kept), np.array([not is_missing(each) for each in labels])
+        given = np.asarray(kept)
+        present = np.array([not is_missing(each) for each in labels])
     else:
-        given, present = np.asarray(labels), ~np.ma.getmaskarray(np.asanyarray(labels))
+        given = np.asarray(labels)
+        present = ~np.ma.getmaskarray(np.asanyarray(labels))
         if given.dtype.kind in "fmM":
             present &= ~np.isnan(given)
         given = given[present]

@@ -13,6 +13,7 @@ from fastsom.data.labels import unpacked
 from fastsom.runtime.arrays import Array, Floats, frozen
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
+# Weights on disk are checked in blocks, so that they are never copied whole.
 _WEIGHTS_AT_ONCE = 2**16
 # The inner tasks of Dask's three kinds of shuffle and of its joins. Persisting removes them.
 _SHUFFLE_STEP = re.compile(

@@ -67,7 +67,8 @@ class _Unloaded:
     """A DataArray that is still in its file, read a run of samples at a time."""
 
     def __init__(self, cube: Any) -> None:
-        self._cube, self.dtype = cube, cube.dtype
+        self._cube = cube
+        self.dtype = cube.dtype
         self.shape = len(cube), math.prod(cube.shape[1:])
 
     def __getitem__(self, rows: slice) -> Any:
@@ -102,7 +103,8 @@ def cube_source(
         features = [dim for dim in X.dims if dim not in samples]
         axes = axes_of(X, features)
     origin = CubeOrigin(X, samples, axes)
-    moved, width = origin.moved, math.prod(X.sizes[dim] for dim in features)
+    moved = origin.moved
+    width = math.prod(X.sizes[dim] for dim in features)
     is_in_file = len(samples) == 1 and not X.chunks and not getattr(X, "_in_memory", True)
     source = adapt(_Unloaded(moved) if is_in_file else moved.data.reshape(-1, width))
     return replace(source.named(names_of(axes)), origin=origin)

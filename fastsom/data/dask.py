@@ -75,7 +75,8 @@ class DaskSource(ChunkedSource):
             if math.isnan(sum(values.shape[1:])):
                 values.compute_chunk_sizes()
             checks.table_shape(values.shape)
-            blank, values = np.empty((0, values.shape[1]), values.dtype), values.rechunk({1: -1})
+            blank = np.empty((0, values.shape[1]), values.dtype)
+            values = values.rechunk({1: -1})
         source = adapt(blank)
         return cls(values, source.names, origin=DaskOrigin(X), adapt=adapt, blank=source)
 
@@ -127,7 +128,8 @@ class DaskSource(ChunkedSource):
     ) -> list[Any]:
         """Return the task's results as lazy arrays, in the chunks of the table."""
         checks.fixed_order(self.origin.given)
-        results, rows = self._results(task, like), self.values.chunks[0]
+        results = self._results(task, like)
+        rows = self.values.chunks[0]
         return [
             results.map_blocks(operator.getitem, i, chunks=(rows, each.shape[1:]), meta=each)
             for i, each in enumerate(like)

@@ -11,7 +11,8 @@ def digest(piece: Table, threads: int) -> int:
     """Hash the rows of a piece. The digests of all pieces add up to the table's, modulo 2**64."""
     weights = _words(np.ones(piece.n_rows) if piece.weights is None else piece.weights)
     if piece.is_sparse:
-        starts, columns = piece.values.indptr.astype(np.intp), piece.values.indices.astype(np.intp)
+        starts = piece.values.indptr.astype(np.intp)
+        columns = piece.values.indices.astype(np.intp)
         return int(digest_rows(starts, columns, _words(piece.values.data), weights))
 
     def task(rows: slice, block: Array) -> int:

@@ -94,7 +94,8 @@ class FrameSource(Source):
             return given.with_columns(changed).to_native() if changed else given.clone().to_native()
         pa = require("pyarrow")
         for position, series in columns.items():
-            field, cells = frame.field(position), series
+            field = frame.field(position)
+            cells = series
             if pa.types.is_string_view(field.type) and pa.types.is_large_string(series.type):
                 # A cast to views would give arrays on which older Arrows crash.
                 cells = pa.array(series.to_pylist(), field.type)

@@ -13,6 +13,7 @@ from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
 Names: TypeAlias = tuple[str, ...]
+# More labels than this would drown an error message.
 _LISTED = 12
 
 
@@ -57,7 +58,8 @@ def order_of(have: Names | None, want: Names | None, what: str, whose: str) -> I
                 "sort them, or pass a plain array to go by position"
             )
         return None
-    have, wanted = respelled(have, want), set(want)
+    have = respelled(have, want)
+    wanted = set(want)
     places = {name: place for place, name in enumerate(have)}
     if wanted.isdisjoint(places) and (is_numbered(have) or is_numbered(want)):
         return None
@@ -80,7 +82,8 @@ def index_of(values: Any) -> Any:
 def by_label(values: Any, names: Names | None, name: str, each: str) -> Any:
     """Put values for each feature or unit in the order of the `names`, or of the numbers."""
     if isinstance(values, Mapping):
-        have, values = as_names(values), np.array(list(values.values()))
+        have = as_names(values)
+        values = np.array(list(values.values()))
         names = names or numbered(len(have))
         if set(names).isdisjoint(have):
             raise ValueError(f"the keys of {name} name no {each}")
@@ -117,7 +120,8 @@ def with_levels_of(index: Any, values: Any, name: str) -> Any:
     """Put the levels of some values' MultiIndex in another's order. pandas compares by place."""
     if not is_from(values, "pandas") or index_of(values) is None:
         return values
-    have, want = list(values.index.names), list(index.names)
+    have = list(values.index.names)
+    want = list(index.names)
     is_moved = any(
         level is not None and level in have and level != other
         for level, other in zip(want, have, strict=False)

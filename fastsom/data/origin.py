@@ -15,7 +15,8 @@ class Origin:
     """A plain array, or anything else whose rows have at most a pandas `index`."""
 
     def __init__(self, given: Any = None, index: Any = None) -> None:
-        self.given, self.index = given, index
+        self.given = given
+        self.index = index
 
     def paired(self, values: Any, name: str) -> Any:
         """Return values that belong to the rows, such as weights or labels, in the rows' order."""

@@ -54,7 +54,9 @@ class _AsColumn:
     """Weights of any kind of array, as a table of one column."""
 
     def __init__(self, weights: Floats) -> None:
-        self._weights, self.shape, self.dtype = weights, (weights.shape[0], 1), weights.dtype
+        self._weights = weights
+        self.shape = (weights.shape[0], 1)
+        self.dtype = weights.dtype
 
     @staticmethod
     def of(weights: Floats) -> Any:

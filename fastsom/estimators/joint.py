@@ -26,7 +26,9 @@ def shaped_by(
     start = train(problem, epochs=0)
     prototypes = prototypes_of(start)
     table = prototypes.metric.rows(problem.table).numbered().apply(partial(_with_targets, targets))
-    count, own, threads = start.n_features, prototypes.weights, problem.threads
+    count = start.n_features
+    own = prototypes.weights
+    threads = problem.threads
     stats = Searcher(Prototypes.blank(1, table.n_features), threads).voronoi(table)
     variances = stats.sds**2
     factor = strength * float(variances[:count] @ own) / (variances[count:].sum() or 1)

@@ -51,9 +51,12 @@ class _Predictor(MapEstimator):
         """Return each unit's h-weighted mean target. The last row is for samples with no winner."""
         if not hits.sum():
             raise ValueError("y has no value for any row that counts")
-        som, both = self.map_, np.column_stack([sums, hits]) / hits.sum()
+        som = self.map_
+        both = np.column_stack([sums, hits]) / hits.sum()
         answers = np.tile(both[:, :-1].sum(axis=0), (len(hits) + 1, 1))
-        unanswered, radius, neighborhood = np.ones(len(hits), bool), som.radius, som.neighborhood
+        unanswered = np.ones(len(hits), bool)
+        radius = som.radius
+        neighborhood = som.neighborhood
         # Units that the map's own neighbourhood does not reach get a wider and wider Gaussian.
         for _ in range(som.grid.longest_side.bit_length() + 2):
             passes = stencils(som.grid, neighborhood, radius)
@@ -64,7 +67,8 @@ class _Predictor(MapEstimator):
             unanswered[now] = False
             if not unanswered.any():
                 break
-            radius, neighborhood = max(2 * radius, 0.5), "gaussian"
+            radius = max(2 * radius, 0.5)
+            neighborhood = "gaussian"
         return np.asarray(answers)
 
     def score(self, X: Data, y: Any, sample_weight: ArrayLike | None = None) -> float:
@@ -149,7 +153,8 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
             targets = checks.finite_array(self._targets(source, y), "y", gaps=True)
             columns = np.ma.masked_invalid(targets.reshape(len(targets), -1))
             scaled = ((columns - columns.min(axis=0)) / np.ma.ptp(columns, axis=0)).filled(np.nan)
-            winners, threads = self._fit_map(source, scaled), thread_count(self.n_jobs)
+            winners = self._fit_map(source, scaled)
+            threads = thread_count(self.n_jobs)
             stats = units.column_stats(
                 self.map_.grid.n_units, winners, targets, source.weights, threads
             )

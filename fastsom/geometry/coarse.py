@@ -12,7 +12,8 @@ def coarsened(grid: Grid, stride: int) -> Grid:
         min(max(round(side / stride), 2 + wraps), side)
         for side, wraps in zip(grid.shape, grid.wraps, strict=True)
     ]
-    sides[0] += sides[0] % 2 * ((grid.lattice, grid.topology) == ("hex", "torus"))
+    if (grid.lattice, grid.topology) == ("hex", "torus"):  # it needs an even number of rows
+        sides[0] += sides[0] % 2
     return Grid(sides, grid.lattice, grid.topology)
 
 

@@ -14,7 +14,9 @@ from fastsom.runtime.lazy import lazy
 
 #: Path lengths take two bytes for each pair of units.
 MAX_GRAPH_UNITS = 30_000
+# SciPy gives paths in float64, so only so many rows of them are held at once.
 _SOURCES_AT_ONCE = 256
+# The paths to so many units fix a layout in the plane.
 _LANDMARKS = 100
 
 

@@ -19,6 +19,7 @@ from fastsom.runtime.limits import require_memory
 
 LATTICES = ("rect", "hex")
 TOPOLOGIES = ("sheet", "cylinder", "torus")
+# Far above any real map, so that a mistyped shape is refused before it takes all memory.
 MAX_UNITS = 2**24
 _MAX_AXES = 3
 #: The square of the distance between the rows of a hexagonal lattice. It is exact in binary.
@@ -135,7 +136,8 @@ class Grid:
             if step > (0,) * len(step):
                 moved = cells + np.array(step)[:, None]
                 others = np.ravel_multi_index(tuple(moved), self.shape, mode="wrap")
-                low, high = np.minimum(units, others), np.maximum(units, others)
+                low = np.minimum(units, others)
+                high = np.maximum(units, others)
                 codes.append((low * self.n_units + high)[self.squared_distances(low, high) == 1])
         return frozen(np.column_stack(np.divmod(np.unique(np.concatenate(codes)), self.n_units)))
 
@@ -173,7 +175,8 @@ class Grid:
         return np.asarray(sum(squares), np.float64)
 
     def _moves(self, first: Indices, second: Indices) -> tuple[list[Array], Array]:
-        origin, target = np.unravel_index(first, self.shape), np.unravel_index(second, self.shape)
+        origin = np.unravel_index(first, self.shape)
+        target = np.unravel_index(second, self.shape)
         return [b - a for a, b in zip(origin, target, strict=True)], origin[0]
 
     def _lengths(self, moves: Sequence[Array], row: Array | int) -> list[Array]:

@@ -14,8 +14,10 @@ KINDS = {
     "epanechnikov": kernels.EPANECHNIKOV,
 }
 NEIGHBORHOODS = tuple(KINDS)
-# A square up to the first side ends at these radii, and one from the second on at the usual ones.
-_SMALL_SIDES, _SMALL_MAP_RADII = (5, 8), {"gaussian": 0.45, "epanechnikov": 1.03}
+# From a square of 5 units a side to one of 8, the final radius rises from the small to the usual.
+_SMALL_SIDES = 5, 8
+# These keep a small map in order without drawing its border to the middle.
+_SMALL_MAP_RADII = {"gaussian": 0.45, "epanechnikov": 1.03}
 
 
 def check_neighborhood(neighborhood: object) -> str:

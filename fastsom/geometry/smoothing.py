@@ -16,8 +16,12 @@ from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, aligned, frozen, round_up
 
 NO_STEPS = frozen(np.empty((0, 0), np.uint16))
-# A Gaussian is not 0 within so many radii. From the second number of units on, the FFT is faster.
-_GAUSSIAN_REACH, _LONG_REACH, _EVEN = 38.6, 200, 1e-3
+# Beyond so many radii, a Gaussian underflows to 0.
+_GAUSSIAN_REACH = 38.6
+# Where a neighborhood reaches over so many units, the FFT is faster than a stencil.
+_LONG_REACH = 200
+# The FFT's rounding is relative to the largest sum, and would spoil one below this share of it.
+_EVEN = 1e-3
 _PARITIES = np.array([[0], [1]])  # of the row from which a move starts
 
 
@@ -26,7 +30,8 @@ def stencils(grid: Grid, neighborhood: str, radius: float) -> list[Stencil]:
     if grid.graph:
         lengths = np.append(np.arange(grid.n_units) ** 2, np.inf)
         weights = strength(neighborhood, lengths[None], radius)
-        no_offsets, box = np.empty((0, 3), np.intp), (1, 1, grid.n_units)
+        no_offsets = np.empty((0, 3), np.intp)
+        box = (1, 1, grid.n_units)
         return [Stencil(no_offsets, weights, box, box, grid.n_units, False, grid.graph.steps)]
     if neighborhood == "gaussian":
         patterns = _gaussian_patterns(grid)
@@ -55,7 +60,8 @@ def _gaussian_patterns(grid: Grid) -> list[Stencil]:
     if grid.lattice == "rect":
         lines = [[steps * (steps is other) for other in along] for steps in along]
         return [_pattern(grid, moves, grid.squared_length(moves, 0)) for moves in lines]
-    down, across = along[0], np.tile(along[1], 2)
+    down = along[0]
+    across = np.tile(along[1], 2)
     plane = np.repeat([0, 1], len(along[1]))
     sideways = grid.squared_length([plane, across], _PARITIES) - grid.squared_length([plane], 0)
     first = _pattern(grid, [-(down & 1), down, 0 * down], grid.squared_length([down], 0))

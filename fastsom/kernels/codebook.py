@@ -8,6 +8,7 @@ from fastsom.runtime.jit import inline, kernel
 from fastsom.runtime.simd import fma, splat, total
 from fastsom.runtime.vector_loads import load, load_part, store
 
+# Groups only have to be roughly compact, so a few rounds of k-means do.
 _REFINEMENTS = 2
 
 

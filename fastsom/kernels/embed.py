@@ -10,6 +10,7 @@ from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.runtime.simd import Vector, absolute, bits, convert, fma, maximum, splat, total, where
 from fastsom.runtime.vector_loads import load, load_part, prefetch, put, store
 
+# Rows are asked for so far ahead that they have arrived by the time they are read.
 _PREFETCHED_VALUES = 512
 
 

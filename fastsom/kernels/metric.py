@@ -12,6 +12,7 @@ from fastsom.runtime.vector_loads import item, load, put
 
 #: The cosine is the Euclidean distance between vectors of length 1.
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
+# A smaller relative difference may be no more than the rounding of a sum.
 _ROUNDING = 1e-13
 
 

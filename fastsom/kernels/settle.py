@@ -10,6 +10,7 @@ from fastsom.runtime.simd import Vector, bits, convert, lowest_bit, splat, total
 from fastsom.runtime.vector_loads import item, load, put
 
 _LAST_UNIT = np.iinfo(np.intp).max
+# Only a longer row repays a second chain of additions.
 _SHORT_ROW = 128
 
 

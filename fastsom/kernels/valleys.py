@@ -5,8 +5,10 @@ import numpy as np
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.jit import inline, kernel
 
-# The stretch between the groups' medians is cut into so many steps. A valley is a run of them.
-_STEPS, _NARROWEST = 16, 2
+# The stretch between the groups' medians is cut into so many steps.
+_STEPS = 16
+# A valley is a run of at least so many, since a single one is often empty by chance.
+_NARROWEST = 2
 
 
 @inline

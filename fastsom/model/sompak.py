@@ -95,7 +95,8 @@ def read_map(path: PathLike, radius: float | None = None, *, encoding: str = "ut
 def write_map(som: MapLike, path: PathLike) -> None:
     """Write a codebook file, without the radius. A map that it cannot hold is refused."""
     som = map_of(som)
-    weights, grid = prototypes_of(som).weights, som.grid
+    weights = prototypes_of(som).weights
+    grid = som.grid
     names = () if is_numbered(som.feature_names) else som.feature_names or ()
     labels = som.unit_labels or [()] * grid.n_units
     words = [*names, *(label for some in labels for label in some)]
@@ -152,7 +153,9 @@ def _lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
 def _read(
     lines: Iterator[tuple[int, str]], path: PathLike, *, is_map: bool
 ) -> tuple[Data, tuple[int, list[str]]]:
-    values, weights, labels = array("d"), array("d"), []
+    values = array("d")
+    weights = array("d")
+    labels = []
     header: tuple[int, list[str]] | None = None
     comments: list[list[str]] = []
     dim = 0
@@ -164,7 +167,8 @@ def _read(
             continue
         try:
             if header is None:
-                header, dim = (number, fields), _dimension(fields)
+                header = (number, fields)
+                dim = _dimension(fields)
                 continue
             values.extend(_numbers(fields, dim))
             if is_map and all(map(math.isnan, values[-dim:])):

@@ -16,9 +16,14 @@ TITLES = (
     "Neighborhood variance $E_{nv}$",
 )
 #: From Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+PURPLE = "#CC79A7"
 TERM_COLORS = BLUE, ORANGE, GREEN
 EMPTY = "0.85"
+# The last code point of the Latin alphabets, which the default font has.
 _LATIN = 0x24F
 
 

@@ -38,14 +38,16 @@ def draw_cells(ax: Any, grid: Grid, values: Floats, cmap: Any, **style: Any) -> 
     """Colour the units by their values, grey for NaN. Return what a colour bar needs."""
     collections = require("matplotlib.collections")
     style["cmap"] = require("matplotlib").colormaps.get_cmap(cmap).with_extremes(bad=EMPTY)
-    points, shown = centers(grid), np.ma.masked_invalid(values)
+    points = centers(grid)
+    shown = np.ma.masked_invalid(values)
     if grid.graph:
         ax.add_collection(collections.LineCollection(points[grid.edges], colors="0.6", zorder=0))
         size = min(8000 / grid.n_units, 200)
         ax.set(xticks=[], yticks=[])
         return ax.scatter(*points.T, size, values, plotnonfinite=True, **style)
 
-    (width, height), is_small = points.max(axis=0), grid.n_units <= _FEW_UNITS
+    (width, height) = points.max(axis=0)
+    is_small = grid.n_units <= _FEW_UNITS
     if grid.lattice == "hex":
         limits = style.pop("vmin", None), style.pop("vmax", None)
         cells = collections.PolyCollection(

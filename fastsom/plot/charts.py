@@ -34,7 +34,8 @@ def features(d: Decomposition, *, top: int = 25, ax: Any = None) -> "Axes":
     ]
     is_long = max(len(encoding_of(d.som).column_labels[column]) for column in order) > 44
     axes: Axes = canvas.panel(ax, (6.5 + 2 * is_long, 1.8 + 0.22 * (1 + is_long) * len(order)))
-    left, rows = np.zeros(len(order)), np.arange(len(order))
+    left = np.zeros(len(order))
+    rows = np.arange(len(order))
     for term, title, color in zip(terms, canvas.TITLES[1:], canvas.TERM_COLORS, strict=True):
         amounts = encoding_of(d.som).per_column(term.per_feature)[order]
         axes.barh(rows, amounts, left=left, color=color, label=title)
@@ -66,10 +67,8 @@ def compare(
     series = [(a.per_unit, b.per_unit) for a, b in both]
     if first.per_unit_feature.shape != second.per_unit_feature.shape:
         raise ValueError("the two maps must have the same numbers of units and features")
-    chosen, names = (
-        encoding_of(first.som).feature_indices(features),
-        checks.labels(labels, "labels", 2, "map"),
-    )
+    chosen = encoding_of(first.som).feature_indices(features)
+    names = checks.labels(labels, "labels", 2, "map")
     order = order_of(
         second.som.feature_names,
         first.som.feature_names,
@@ -109,7 +108,8 @@ def sweep(result: Sweep, *, ax: Any = None) -> "Axes":
     """Draw each term's share against the final radius, with its 95% interval (Figs. 1 and 2)."""
     axes: Axes = canvas.panel(ax)
     order = np.argsort(result.radii)
-    radii, (low, high) = result.radii[order], result.interval[:, order]
+    radii = result.radii[order]
+    (low, high) = result.interval[:, order]
     for term, style in enumerate(_TERM_STYLES):
         (line,) = axes.plot(radii, result.shares[order, term], **style)
         axes.fill_between(

@@ -12,8 +12,11 @@ _DISTINCT = (
     "#999933", "#882255", "#44AA99", "#DDCC77", "#117733", "#AA4499", "#BBCCEE", "#663333",
     "#EE99AA", "#888888", "#AADD66", "#222222",
 )  # fmt: skip
-# A scale ends at the extremes, unless they lie more than one width of the bulk beyond it.
-_TAIL, _FEW = 0.02, 3
+# A scale ends at the extremes, unless they lie more than one width of the *bulk* beyond it.
+# The bulk leaves out this share of the units at each end, which may be outliers.
+_TAIL = 0.02
+# On a small map that would be none, so it leaves out a few.
+_FEW = 3
 
 
 def distinct(count: int) -> list[str]:

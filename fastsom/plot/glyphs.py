@@ -17,7 +17,12 @@ from fastsom.runtime.extras import require
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_NAMES_PER_UNIT, _MAX_SLICES, _ARC_POINTS = 3, 24, 16
+# More lines of text do not fit in a unit.
+_NAMES_PER_UNIT = 3
+# More colours cannot be told apart.
+_MAX_SLICES = 24
+# At the size of a unit, an arc of so many points looks round.
+_ARC_POINTS = 16
 
 
 def _blank_map(som: Map, ax: Any, title: str, side: float) -> "Axes":
@@ -36,13 +41,18 @@ def labels(som: MapLike, X: Data, names: ArrayLike, *, ax: Any = None) -> "Axes"
     for (x, y), own in zip(centers(som.grid), counts, strict=True):
         present = np.flatnonzero(own)
         shown = present[np.argsort(-own[present], kind="stable")[:_NAMES_PER_UNIT]]
-        lines = [f"{found[i]!s:.14}" + f" ({own[i]:g})" * bool(own[i] != 1) for i in shown]
-        lines += [f"+{len(present) - len(shown)}"] * (len(present) > len(shown))
+        lines = [_with_count(f"{found[i]!s:.14}", own[i]) for i in shown]
+        if len(present) > len(shown):
+            lines.append(f"+{len(present) - len(shown)}")
         if lines:
             axes.text(
                 x, y, "\n".join(lines), ha="center", va="center", size=7, **canvas.plain(*lines)
             )
     return axes
+
+
+def _with_count(name: str, count: float) -> str:
+    return name if count == 1 else f"{name} ({count:g})"
 
 
 def pies(som: MapLike, X: Data, classes: ArrayLike, *, ax: Any = None) -> "Axes":
@@ -74,9 +84,11 @@ def _wedges(
 ) -> "Axes":
     if not 1 <= len(names) <= _MAX_SLICES:
         raise ValueError(f"cannot tell {len(names)} slices apart; choose 1 to {_MAX_SLICES}")
-    axes, places = _blank_map(som, ax, title, 6), centers(som.grid)
+    axes = _blank_map(som, ax, title, 6)
+    places = centers(som.grid)
     size = 0.48 * (np.ptp(places, axis=0).max() / np.sqrt(len(places)) if som.grid.graph else 1)
-    ends, handles = shares.cumsum(axis=1), []
+    ends = shares.cumsum(axis=1)
+    handles = []
     for i, color in enumerate(colors.distinct(len(names))):
         angles = 2 * np.pi * np.linspace(ends[:, i] - shares[:, i], ends[:, i], _ARC_POINTS, axis=1)
         arcs = np.stack([np.sin(angles), -np.cos(angles)], axis=2) * size * radii[:, i, None, None]

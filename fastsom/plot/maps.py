@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# More panels, or colours, cannot be read.
 MAX_COMPONENTS = 100
 _EXTENDS = "neither", "min", "max", "both"
 
@@ -120,15 +121,18 @@ def u_matrix(som: MapLike, *, between: bool = False, ax: Any = None) -> "Axes":
     With `between`, a cell between each two neighbours of a 2-D map shows their own distance.
     """
     som = map_of(som)
-    means, grid = quality.u_matrix(som), som.grid
+    means = quality.u_matrix(som)
+    grid = som.grid
     if not between:
         return units(som, means, ax=ax, title="U-matrix", cmap="magma")
     if len(grid.shape) != 2:
         raise ValueError(
             f"only a 2-D map has cells between its units, not one of shape {grid.shape}"
         )
-    is_hex, (rows, columns) = grid.lattice == "hex", grid.shape
-    fine, places = Grid((2 * rows - 1, 2 * columns - 1 + is_hex), grid.lattice), centers(grid)
+    is_hex = grid.lattice == "hex"
+    (rows, columns) = grid.shape
+    fine = Grid((2 * rows - 1, 2 * columns - 1 + is_hex), grid.lattice)
+    places = centers(grid)
     first, second = places[grid.edges.T]
     is_inner = np.isclose(np.hypot(*(first - second).T), 1)
     cells = Map(centers(fine), fine).bmus(np.vstack([2 * places, (first + second)[is_inner]]))

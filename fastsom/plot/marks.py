@@ -27,7 +27,8 @@ _MARKS = {
 def findings(som: MapLike, found: Iterable[Finding], *, ax: Any = None) -> "Axes":
     """Mark the units of each finding from `diagnose` on the map's U-matrix."""
     som = map_of(som)
-    found, points = list(found), centers(som.grid)
+    found = list(found)
+    points = centers(som.grid)
     title = "Findings on the U-matrix" if found else "U-matrix: no findings"
     axes = units(som, quality.u_matrix(som), ax=ax, title=title, cmap="Blues")
     size = float(np.clip(12_000 / som.grid.n_units, 12, 110))

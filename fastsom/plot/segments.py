@@ -16,6 +16,7 @@ from fastsom.runtime.pool import thread_count
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Few segments' means lie farther out, so the colours end here.
 _SCALE_SDS = 2.5
 
 
@@ -56,14 +57,16 @@ def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "
 
 def tree(segments: Segments, *, ax: Any = None) -> "Axes":
     """Draw the order in which the segments would merge, and the variance that it loses."""
-    members, steps = {i: [i] for i in range(segments.n_segments)}, segments.merges.tolist()
+    members = {i: [i] for i in range(segments.n_segments)}
+    steps = segments.merges.tolist()
     for kept, gone, _ in steps:
         members[int(kept)] += members.pop(int(gone))
     order = members[0]
     axes: Axes = canvas.panel(ax, (2.5 + 0.35 * len(order), 3.5))
     tips = {segment: (float(place), 0.0) for place, segment in enumerate(order)}
     for kept, gone, height in steps:
-        (left, low), (right, other) = tips[int(kept)], tips.pop(int(gone))
+        (left, low) = tips[int(kept)]
+        (right, other) = tips.pop(int(gone))
         axes.plot([left, left, right, right], [low, height, height, other], color=canvas.BLUE)
         tips[int(kept)] = (left + right) / 2, height
     axes.set_xticks(range(len(order)), list(map(str, order)))

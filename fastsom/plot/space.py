@@ -17,6 +17,7 @@ from fastsom.runtime.arrays import spread_indices
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# More points only hide each other, and take long to draw.
 _MAX_POINTS = 20_000
 
 
@@ -45,7 +46,8 @@ def mesh(
     pair = encoding_of(som).feature_indices(features)
     if len(pair) != 2:
         raise ValueError(f"features must name two features, not {len(pair)}")
-    n_units, points = som.grid.n_units, encoding_of(som).columns.restored(som.codebook)[:, pair]
+    n_units = som.grid.n_units
+    points = encoding_of(som).columns.restored(som.codebook)[:, pair]
     table = None if X is None else table_for(som, X)
     rows = None if table is None else table.take(spread_indices(table.n_rows, _MAX_POINTS))
     rows = None if rows is None else encoding_of(som).columns.restored(rows)

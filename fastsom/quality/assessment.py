@@ -144,7 +144,8 @@ def _merged(first: _Sums, second: _Sums) -> _Sums:
 
 def _sums_of(som: Map, sampled: Indices, keep_rows: bool, piece: Table, threads: int) -> _Sums:
     units = NearestUnits(som, 2, piece, threads)
-    searcher, winners = searcher_of(som, threads), units.nearest.units[:, 0]
+    searcher = searcher_of(som, threads)
+    winners = units.nearest.units[:, 0]
     return _Sums(
         stats=searcher.assigned(piece, winners, units.nearest.has_gaps),
         weight=units.weight(),

@@ -12,7 +12,9 @@ from fastsom.runtime.arrays import Array, Floats, Indices, round_up
 from fastsom.search.direct import Points
 from fastsom.search.metric import Metric
 
+# So many distances stay in cache while they are ranked.
 _DISTANCES_AT_ONCE = 2**17
+# More rows at once no longer speed up the reading of long points.
 _MAX_ROWS = 32
 
 
@@ -32,7 +34,8 @@ def sum_over_rows(
     threads: int,
 ) -> float:
     """Sum ``visit(some rows, their distances to all points)``, which gives one value per row."""
-    (count, n_features), others = points.shape, Points(points, metric)
+    (count, n_features) = points.shape
+    others = Points(points, metric)
     # Long points are read from memory, which only many rows at once repay.
     at_once = round_up(max(_DISTANCES_AT_ONCE // count, min(n_features // 4, _MAX_ROWS), 1), ROWS)
 

@@ -27,10 +27,13 @@ class _Samples:
         self, som: Map, X: Data, sample_size: int | None, seed: int | None, n_jobs: int | None
     ) -> None:
         table = table_for(som, X)
-        self._som, self._threads = som, thread_count(n_jobs)
+        self._som = som
+        self._threads = thread_count(n_jobs)
         usable = UsableRows(table, som.feature_weights, self._threads, is_complete=False)
         rows, _ = usable.locate(pairwise.draw(usable.count, sample_size, seed))
-        self.n_observed, self.count, self._points = usable.count, len(rows), table.take(rows)
+        self.n_observed = usable.count
+        self.count = len(rows)
+        self._points = table.take(rows)
         self._winners = searcher_of(som, self._threads).winners(Table(self._points))
 
     def total(
@@ -45,12 +48,14 @@ class _Samples:
             between = on_grid(self._winners[rows, None], units).take(inverse, axis=1)
             return visit(rows, in_data, between)
 
-        metric, rows = prototypes_of(self._som).metric, np.arange(self.count)
+        metric = prototypes_of(self._som).metric
+        rows = np.arange(self.count)
         return pairwise.sum_over_rows(with_grid, self._points, rows, metric, self._threads)
 
 
 def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) -> float:
-    n, k = samples.count, checks.integer(k, "k", 1)
+    n = samples.count
+    k = checks.integer(k, "k", 1)
     if 2 * k >= n:
         raise ValueError(f"k must be below half the number of samples, {n}, not {k}")
 
@@ -58,7 +63,8 @@ def _rank_measure(som: Map, samples: _Samples, k: int, *, near_on_grid: bool) ->
         near, far = (on_grid, in_data) if near_on_grid else (in_data, on_grid)
         own = np.arange(len(rows)), rows
         near[own] = far[own] = -1
-        out, kth = np.empty(len(rows)), np.partition(near, k, axis=1)[:, k].copy()
+        out = np.empty(len(rows))
+        kth = np.partition(near, k, axis=1)[:, k].copy()
         rank_penalties(near, kth, far, np.sort(far, axis=1), k, out)
         return out
 

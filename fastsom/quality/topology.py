@@ -29,8 +29,10 @@ def u_matrix(som: MapLike, *, n_jobs: int | None = None) -> Floats:
     """
     som = map_of(som)
     lengths = walks.edge_lengths(som, thread_count(n_jobs))
-    ends, n_units = som.grid.edges.ravel(), som.grid.n_units
-    sums, counts = np.bincount(ends, lengths.repeat(2), n_units), np.bincount(ends, None, n_units)
+    ends = som.grid.edges.ravel()
+    n_units = som.grid.n_units
+    sums = np.bincount(ends, lengths.repeat(2), n_units)
+    counts = np.bincount(ends, None, n_units)
     return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
 
@@ -55,7 +57,8 @@ def topographic_product(
     0.0
     """
     som = map_of(som)
-    metric, units = prototypes_of(som).metric, np.arange(som.grid.n_units)
+    metric = prototypes_of(som).metric
+    units = np.arange(som.grid.n_units)
 
     def per_unit(rows: Indices, in_data: Floats) -> Floats:
         on_grid = np.sqrt(som.grid.squared_distances(rows[:, None], units))
@@ -65,7 +68,8 @@ def topographic_product(
                 f"the topographic product is undefined: units {rows[clashes[0, 0]]} and "
                 f"{clashes[0, 1]} have equal prototypes, or no path between them"
             )
-        by_grid, by_data = np.lexsort((in_data, on_grid)), np.lexsort((on_grid, in_data))
+        by_grid = np.lexsort((in_data, on_grid))
+        by_data = np.lexsort((on_grid, in_data))
         logs = np.log(in_data + (on_grid == 0)) + np.log(on_grid + (on_grid == 0))
         gaps = np.take_along_axis(logs, by_grid, 1) - np.take_along_axis(logs, by_data, 1)
         return np.asarray((gaps[:, 1:].cumsum(axis=1) / (2 * units[1:])).sum(axis=1))
@@ -110,7 +114,8 @@ def topographic_function(
     array([0., 2., 4., 2., 0.])
     """
     som = map_of(som)
-    threads, grid = thread_count(n_jobs), som.grid
+    threads = thread_count(n_jobs)
+    grid = som.grid
     n_units = grid.n_units
     codes = table_for(som, X).fold(partial(_links, som), threads, np.union1d)
     require_observed(len(codes))

@@ -12,8 +12,10 @@ from fastsom.runtime.arrays import Floats, Indices, frozen, padded
 
 def edge_lengths(som: Map, threads: int, pairs: Indices | None = None) -> Floats:
     """Return the distance between the prototypes of some pairs, by default the grid's edges."""
-    metric, edges = prototypes_of(som).metric, som.grid.edges if pairs is None else frozen(pairs)
-    out, factors = np.empty(len(edges)), padded(metric.factors, (CHUNK,))
+    metric = prototypes_of(som).metric
+    edges = som.grid.edges if pairs is None else frozen(pairs)
+    out = np.empty(len(edges))
+    factors = padded(metric.factors, (CHUNK,))
     arguments = edges, prototypes_of(som).codebook, metric.code, factors, out
     pool.run_ranges(measure_edges, len(out), 30 + som.n_features, threads, *arguments)
     return metric.finish(out)
@@ -31,17 +33,17 @@ def path_lengths(
 ) -> Floats:
     """Return the shortest path between each pair of units, from neighbour to neighbour."""
     n_units = len(neighbors.starts) - 1
-    low, high = np.minimum(pairs[:, 0], pairs[:, 1]), np.maximum(pairs[:, 0], pairs[:, 1])
+    low = np.minimum(pairs[:, 0], pairs[:, 1])
+    high = np.maximum(pairs[:, 0], pairs[:, 1])
     order = np.argsort(low.astype(np.min_scalar_type(n_units)), kind="stable")  # a radix sort
-    ordered, found = np.column_stack([low[order], high[order]]), np.empty(len(pairs))
+    ordered = np.column_stack([low[order], high[order]])
+    found = np.empty(len(pairs))
     # Where each source's pairs begin. A search may cover the whole grid.
     starts = np.append(np.flatnonzero(np.diff(ordered[:, 0], prepend=-1)), len(pairs))
 
     def task(sources: slice) -> None:
-        span, capacity = (
-            slice(starts[sources.start], starts[sources.stop]),
-            len(neighbors.units) + 1,
-        )
+        span = slice(starts[sources.start], starts[sources.stop])
+        capacity = len(neighbors.units) + 1
         heap = np.empty(capacity), np.empty(capacity, np.intp)
         scratch = *heap, np.empty(n_units), np.full(n_units, -1)
         paths.shortest_paths(ordered[span], neighbors, lengths, scratch, found[span])
@@ -56,7 +58,8 @@ def link_counts(neighbors: paths.Neighbors, pairs: Indices, threads: int) -> Flo
     """Return the fewest edges between each pair of units; inf if there is no path."""
     from scipy.sparse import csgraph, csr_array
 
-    ones, n_units = np.ones(len(neighbors.units)), len(neighbors.starts) - 1
+    ones = np.ones(len(neighbors.units))
+    n_units = len(neighbors.starts) - 1
     matrix = csr_array((ones, neighbors.units, neighbors.starts), shape=(n_units, n_units))
     # A search for a unit that it cannot reach would cover all that it can.
     components = csgraph.connected_components(matrix, directed=False)[1]

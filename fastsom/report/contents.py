@@ -39,7 +39,8 @@ class Contents:
         as_written: Source | None = None,
     ) -> None:
         self.som = som = map_of(given)
-        encoding, threads = encoding_of(som), thread_count(n_jobs)
+        encoding = encoding_of(som)
+        threads = thread_count(n_jobs)
         source = encoding.source(X, sample_weight)
         written = as_written or source
         asked = described(describe, annotations(X, written), written, encoding.column_labels)
@@ -52,7 +53,8 @@ class Contents:
         )
         self.findings = findings_of(assessment)
         if not isinstance(given, Segments):
-            space, sample = Space(som, threads), assessment.sample
+            space = Space(som, threads)
+            sample = assessment.sample
             given = segments_of(som, space, space.of_sample(sample.table, sample.winners), None)
         self.segments = given
 

@@ -63,7 +63,8 @@ def _hovered(contents: Contents) -> dict[str, list[str]]:
     shown = [number for number in ranked if tally.columns[number].features][:_HOVERED_COLUMNS]
     texts = {}
     for number in sorted(shown):
-        column, variables = tally.columns[number], np.flatnonzero(tally.sources == number)
+        column = tally.columns[number]
+        variables = np.flatnonzero(tally.sources == number)
         means = tally.means[:, variables]
         if column.levels:
             texts[column.name] = [_commonest(column.levels, shares) for shares in means]
@@ -81,7 +82,8 @@ def _commonest(levels: tuple[str, ...], shares: Floats) -> str:
 def _sizes(contents: Contents) -> list[str]:
     """Say how many rows each unit's cell has."""
     labels = contents.cells.labels
-    rows, units = np.bincount(labels, contents.cells.tally.rows), np.bincount(labels)
+    rows = np.bincount(labels, contents.cells.tally.rows)
+    units = np.bincount(labels)
     texts = [
         f"{size:,.0f} in a cell of {count} units" if count > 1 else f"{size:,.0f}"
         for size, count in zip(rows.tolist(), units.tolist(), strict=True)
@@ -95,8 +97,11 @@ def _segment_source(models: Any, ends: Floats) -> Any:
 
 def map_item(contents: Contents) -> Any:
     """Return the figure in the JSON form that BokehJS embeds."""
-    models, grid, labels = require("bokeh.models"), contents.som.grid, contents.segments.unit_labels
-    points, hovered = _places(grid) * [1, -1], _hovered(contents)
+    models = require("bokeh.models")
+    grid = contents.som.grid
+    labels = contents.segments.unit_labels
+    points = _places(grid) * [1, -1]
+    hovered = _hovered(contents)
     data = {
         "x": points[:, 0],
         "y": points[:, 1],

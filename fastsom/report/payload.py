@@ -33,7 +33,9 @@ def _planes(names: list[str], per_unit: Floats, *, may_round: bool = True) -> di
 
 def payload(contents: Contents) -> dict[str, Any]:
     """Gather the page's data. A unit has the means of its cell, and its share of the sums."""
-    som, cells, tally = contents.som, contents.cells, contents.cells.tally
+    som = contents.som
+    cells = contents.cells
+    tally = contents.cells.tally
     is_empty = tally.hits == 0
     per_column, distances = terms_of(contents.assessment, cells)
     views = {

@@ -45,7 +45,8 @@ def listing(
     names = source.origin.row_names(order)
     if source.origin.is_lazy_frame:
         checks.fixed_order(source.origin.given)
-        held, places = source.subset(np.sort(order)), order.argsort().argsort()
+        held = source.subset(np.sort(order))
+        places = order.argsort().argsort()
         columns |= _texts(held, _keys(som, held), places)
         index = held.origin.index
         if index.name is not None or index.dtype.kind != "i":  # else it counts within partitions

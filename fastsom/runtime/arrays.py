@@ -60,7 +60,8 @@ def even_fractions(numbers: Indices) -> Floats:
 
 def ranks_within(groups: Indices) -> Indices:
     """Return for each item how many of its group come before it."""
-    order, ranks = np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty(len(groups), np.intp)
     ordered = groups[order]
     ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
     return ranks

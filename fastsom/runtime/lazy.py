@@ -14,7 +14,8 @@ class lazy(Generic[Value]):
     """Compute an attribute on first use. Two threads may both compute it, to the same result."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute = compute
+        self.__doc__ = compute.__doc__
 
     def __get__(self, instance: Any, owner: Any = None) -> Value:
         if instance is None:

@@ -17,11 +17,13 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# More than any machine has, so a larger number is a mistake.
 MAX_THREADS = 1024
-# Work is measured in rough processor cycles. Less than the first amount does not repay waking a
-# thread; more than the second would delay the answer to Ctrl-C.
+# Work is measured in rough processor cycles. Less than this does not repay waking a thread.
 _MIN_TASK_CYCLES = 4e5
+# More than this would delay the answer to Ctrl-C.
 MAX_TASK_CYCLES = 5e7
+# With several tasks each, threads that finish early take over from the others.
 _TASKS_PER_THREAD = 4
 
 
@@ -39,7 +41,8 @@ class _Helpers:
         executor = self._executor
         if executor is None or count > self._size:
             executor = ThreadPoolExecutor(count, thread_name_prefix="fastsom")
-            self._executor, self._size = executor, count
+            self._executor = executor
+            self._size = count
         started = []
         with contextlib.suppress(
             RuntimeError

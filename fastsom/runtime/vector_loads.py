@@ -15,7 +15,8 @@ from fastsom.runtime.simd import LANES, VectorType, broadcast, call, primitive, 
 
 _Any: TypeAlias = Any
 _cgutils: _Any = cgutils
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_INT32 = ir.IntType(32)
+_INT64 = ir.IntType(64)
 
 #: The side of the square that `transpose` turns.
 SQUARE = 8

@@ -12,8 +12,10 @@ from numpy.typing import DTypeLike
 
 from fastsom.runtime.arrays import Array, aligned
 
-# A smaller array is cheap to allocate, and a larger one is not worth holding on to.
-_SMALLEST, _LARGEST = 2**13, 2**22  # elements
+# An array of fewer elements is cheap to allocate.
+_SMALLEST = 2**13
+# One of more is not worth holding on to.
+_LARGEST = 2**22
 
 _local = threading.local()
 

@@ -59,7 +59,8 @@ class Accumulator:
         n_parts = math.ceil(n_rows / self.part_rows)
         n_banks = max(min(_BANK_VALUES // (n_units * width), _MAX_BANKS, n_parts), 1)
 
-        self._prototypes, self._scatter = prototypes, scatter
+        self._prototypes = prototypes
+        self._scatter = scatter
         self._hits = np.zeros((n_banks, n_units))
         self._moments = aligned((n_banks, n_units, N_MOMENTS, width), np.float64)
         self._ones = frozen(np.ones(min(self.part_rows, n_rows)))
@@ -72,7 +73,8 @@ class Accumulator:
 
     def add(self, rows: RowsWithWinners, threads: int) -> None:
         """Add the next rows. Those whose winner is `NO_UNIT` are left out."""
-        (n_banks, n_units), (n_rows, n_features) = self._hits.shape, rows.values.shape
+        (n_banks, n_units) = self._hits.shape
+        (n_rows, n_features) = rows.values.shape
         n_busy = min(n_banks, math.ceil(n_rows / self.part_rows))
         cycles_per_unit = min(n_rows, self.part_rows) * (10 + n_features) / n_units
         ranges = pool.split(n_units, cycles_per_unit, math.ceil(threads / n_busy))
@@ -108,7 +110,8 @@ class Accumulator:
                 self._moments[bank],
             )
 
-        n_banks, starts = len(self._hits), range(0, n_rows, self.part_rows)
+        n_banks = len(self._hits)
+        starts = range(0, n_rows, self.part_rows)
         for first in range(0, len(starts), n_banks):
             jobs = [(start, units) for start in starts[first : first + n_banks] for units in ranges]
             pool.run(task, jobs, threads)

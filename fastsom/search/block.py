@@ -34,7 +34,8 @@ class BlockSearch:
     """A screen, ready to find the k nearest units from any thread."""
 
     def __init__(self, screen: Screen, k: int) -> None:
-        self.screen, self.k = screen, k
+        self.screen = screen
+        self.k = k
         self._local = threading.local()
         spill = CHUNK if screen.gap_mark else 0
         #: The columns of an embedded row.
@@ -42,8 +43,11 @@ class BlockSearch:
 
     def _scratch(self) -> tuple[Scratch, Array]:
         if not hasattr(self._local, "scratch"):
-            panels, groups, basis = self.screen.panels, self.screen.groups, self.screen.basis
-            depth, n_panels = round_up(panels.depth + 1, CHUNK), len(panels.excess)
+            panels = self.screen.panels
+            groups = self.screen.groups
+            basis = self.screen.basis
+            depth = round_up(panels.depth + 1, CHUNK)
+            n_panels = len(panels.excess)
             scratch = Scratch(
                 tile=aligned((depth, WIDTH), np.float32),
                 pairs=aligned((depth // 2 if panels.pairs.size else 0, WIDTH), np.int32),
@@ -83,7 +87,8 @@ class BlockSearch:
 
         order = homes = _UNSORTED
         if screen.is_grouped:
-            order, homes = np.empty(count, np.int32), np.empty(count + WIDTH, np.int32)
+            order = np.empty(count, np.int32)
+            homes = np.empty(count + WIDTH, np.int32)
             search.sort_by_group(Z, screen.panels.rank, screen.groups, scratch, homes, order)
         nearest = units, np.empty(units.shape) if distances is None else distances
         wanted, measured = search.find_nearest(

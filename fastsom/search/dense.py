@@ -96,7 +96,8 @@ def nearest(planner: Planner, table: Table, threads: int, *, measure: bool = Tru
     plan = planner.plan(table, threads)
     units = np.empty((table.n_rows, planner.k), np.intp)
     distances = np.empty(units.shape if measure else 0)
-    has_gaps, rows = False, slice(0, len(units))
+    has_gaps = False
+    rows = slice(0, len(units))
     few = len(units) <= WIDTH  # as in a serving loop, where each microsecond shows
     for slab in [_Slab(rows, table.read(rows))] if few else _slabs(table, WIDTH * threads, threads):
         found = units[slab.rows], distances[slab.rows] if measure else None

@@ -24,7 +24,8 @@ class Points:
         self.count, n_features = points.shape
         by_strip = padded(points, (CHUNK, 1)).reshape(-1, CHUNK, n_features)
         self._strips = padded(by_strip.transpose(0, 2, 1), (1, 1, 1), np.float64)
-        self._metric, self._factors = metric.code, metric.factors
+        self._metric = metric.code
+        self._factors = metric.factors
         self._plain = not metric.is_weighted and not np.isnan(points).any()
 
     def sums(self, rows: Array) -> Floats:
@@ -54,7 +55,8 @@ class DirectSearch:
         keep_nearest(self._points.sums(X), units, distances)
         if not is_complete:
             unobserved = np.isnan(X[:, self._counted]).all(axis=1)
-            units[unobserved], distances[unobserved] = NO_UNIT, np.nan
+            units[unobserved] = NO_UNIT
+            distances[unobserved] = np.nan
         return Work(len(X), 0, 0, np.empty(0, np.intp), not is_complete)
 
 
@@ -71,10 +73,8 @@ class AbsoluteSearch(DirectSearch):
         strips = padded(points, (WIDTH, 1), np.float32).reshape(-1, WIDTH, len(center))
         starts = np.full(len(strips) * WIDTH, np.inf, np.float32)
         starts[: len(points)] = -points.sum(axis=1) / 2 if metric.code == MANHATTAN else 0
-        values, reach = (
-            padded(strips.transpose(0, 2, 1), (1, 1, 1)),
-            float(np.abs(points).sum(axis=1).max()),
-        )
+        values = padded(strips.transpose(0, 2, 1), (1, 1, 1))
+        reach = float(np.abs(points).sum(axis=1).max())
         self._strips = Strips(
             metric.code,
             codebook,
@@ -90,10 +90,8 @@ class AbsoluteSearch(DirectSearch):
         self, X: Array, units: Indices, distances: Floats | None, rows: Indices | None = None
     ) -> Work:
         """Fill `units` and any `distances` for all rows."""
-        nearest, left = (
-            (units, np.empty(units.shape) if distances is None else distances),
-            np.empty(len(X), np.intp),
-        )
+        nearest = (units, np.empty(units.shape) if distances is None else distances)
+        left = np.empty(len(X), np.intp)
         scores = reused("absolute scores", (STRIPE, len(self._strips.starts)), np.float32)
         scratch = np.zeros((STRIPE, X.shape[1]), np.float32), scores, np.empty(STRIPE)
         measure_all = distances is not None or units.shape[1] > 1

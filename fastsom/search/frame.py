@@ -16,6 +16,7 @@ from fastsom.search.prototypes import Prototypes
 _REACH_EXPONENT = 30
 # With more zoom, distances that underflow in float64 would no longer vanish in the slack.
 _MAX_ZOOM_EXPONENT = 470
+# The mean of so many prototypes is near enough to the middle.
 _CENTER_SAMPLE = 48
 
 
@@ -42,7 +43,8 @@ class FramedCodebook:
 
 def frame_codebook(prototypes: Prototypes, threads: int) -> FramedCodebook:
     """Centre, weigh and scale a codebook."""
-    codebook, weights = prototypes.codebook, frozen(prototypes.weights)
+    codebook = prototypes.codebook
+    weights = frozen(prototypes.weights)
     n_units, n_features = codebook.shape
     roots = padded(np.sqrt(weights), (CHUNK,))
     points = aligned((round_up(n_units, PANEL), len(roots)), np.float64)

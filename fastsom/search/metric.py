@@ -71,13 +71,17 @@ class Metric:
 class Manhattan(Metric):
     """The sum of the absolute differences."""
 
-    code, is_quadratic, growth = kernels.MANHATTAN, False, 1
+    code = kernels.MANHATTAN
+    is_quadratic = False
+    growth = 1
 
 
 class Chebyshev(Metric):
     """The largest absolute difference."""
 
-    code, is_quadratic, growth = kernels.CHEBYSHEV, False, 0
+    code = kernels.CHEBYSHEV
+    is_quadratic = False
+    growth = 0
 
 
 class Cosine(Metric):

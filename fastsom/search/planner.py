@@ -179,7 +179,8 @@ class Planner:
         else:
             subspace = Subspace.along(self.framed, basis, threads)
             screen = screens.projected_screen(self.framed, layout, subspace, basis.shape[1])
-        search, sample = BlockSearch(screen, self.k), _probe_rows(table)
+        search = BlockSearch(screen, self.k)
+        sample = _probe_rows(table)
         work = search(sample, np.empty((len(sample), self.k), np.intp), None)
         rise = costs.measure(work.measured / len(sample), self.n_features) - measuring
         return Plan(search, last.cycles_per_row) if rise < _STALE * last.cycles_per_row else None
@@ -189,8 +190,11 @@ class _Contest:
     """The screens tried so far for one table, and the best of them."""
 
     def __init__(self, planner: Planner, table: Table, threads: int, budget: float) -> None:
-        self.planner, self.threads, self.budget = planner, threads, budget
-        self.n_units, self.n_features = len(planner.units), planner.n_features
+        self.planner = planner
+        self.threads = threads
+        self.budget = budget
+        self.n_units = len(planner.units)
+        self.n_features = planner.n_features
         self.thread_rows = table.n_rows / threads
         self.sample: Array = _probe_rows(table)
         self.best: Screen | None = None
@@ -220,7 +224,8 @@ class _Contest:
         if self.best is None:
             search, cost = self.planner.dense.search, self.planner.dense_cost
         else:
-            search, cost = BlockSearch(self.best, self.planner.k), self.best_cost
+            search = BlockSearch(self.best, self.planner.k)
+            cost = self.best_cost
         if not gap_share:
             return Plan(search, cost)
         return Plan(search, cost + 2 * gap_share * self.planner.dense_cost, self._gap_search())
@@ -273,7 +278,8 @@ class _Contest:
             previous = min(cost, previous)
 
     def _grouped_cost(self, layout: Layout, depth: int, wanted: float) -> float:
-        n_places, n_groups = len(layout.units), len(layout.starts) - 1
+        n_places = len(layout.units)
+        n_groups = len(layout.starts) - 1
         block_rows = min(self.thread_rows / 4, _block_rows(depth, n_groups))
         return costs.grouped_scan(n_places, n_groups, depth, wanted, block_rows)
 
@@ -302,14 +308,16 @@ class _Contest:
             if grouped < scanning:
                 scanning = grouped
             else:
-                screen, layout = screen.without_groups(), None
+                screen = screen.without_groups()
+                layout = None
         cost = floor + scanning + measuring
         self.budget -= measuring * work.n_rows
         if cost < self.best_cost:
             # The budget shrinks with the search, and a part of what was just saved may be risked.
             saved = (self.best_cost - cost) * self.thread_rows
             self.budget = min(self.budget + saved / 8, cost * self.thread_rows / 5)
-            self.best, self.best_cost = screen, cost
+            self.best = screen
+            self.best_cost = cost
             self.choice = _Choice(
                 layout or self.planner.layout, basis, panels.pairs.size > 0, measuring
             )

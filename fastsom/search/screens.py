@@ -70,7 +70,8 @@ class Layout:
     @classmethod
     def in_groups(cls, units: Indices, points: Floats, max_size: int) -> "Layout":
         """Lay the units out in groups that are compact among `points`."""
-        order, ends = units.copy(), np.zeros(len(units), np.intp)
+        order = units.copy()
+        ends = np.zeros(len(units), np.intp)
         group_points(points, max_size, order, ends, np.zeros((3, points.shape[1])))
         firsts = np.flatnonzero(ends)
         sizes = ends[firsts] - firsts
@@ -151,7 +152,9 @@ def _assemble(
     residuals = -np.minimum.reduceat(vectors[:, rank], firsts) if basis.size else excess[:0]
     groups = _balls(layout, vectors, rank) if layout.is_grouped else _one_group(len(units))
 
-    pairs, step, pair_error = _NO_PAIRS, 0.0, 0.0
+    pairs = _NO_PAIRS
+    step = 0.0
+    pair_error = 0.0
     if int16:
         # Rounding moves a vector by at most sqrt(depth) / 2 steps, and that goes for both factors.
         longest = math.sqrt(np.einsum("ij,ij->i", vectors, vectors).max() + UNDERFLOW)
@@ -185,7 +188,8 @@ def _balls(layout: Layout, vectors: Array, rank: int) -> Groups:
 
     n_groups = len(firsts)
     balls = np.zeros((round_up(n_groups, PANEL), depth + 1), np.float32)
-    balls[:n_groups, :rank], balls[:n_groups, depth] = centers, -radii
+    balls[:n_groups, :rank] = centers
+    balls[:n_groups, depth] = -radii
     biases = np.full((2, len(balls)), np.inf, np.float32)
     biases[:, :n_groups] = lengths / 2, (lengths - radii**2) / 2 - error * (lengths + radii**2)
     starts = layout.starts[np.minimum(np.arange(len(balls) + 1), n_groups)] // PANEL

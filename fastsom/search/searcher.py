@@ -115,11 +115,13 @@ class Searcher:
     def _distances(self, piece: Table, threads: int) -> list[Floats]:
         unobserved = self.on(threads).winners(piece) == NO_UNIT  # this also checks the values
         codebook, metric = self.prototypes.points, self.prototypes.metric
-        out, left = np.empty((piece.n_rows, len(codebook))), np.arange(piece.n_rows)
+        out = np.empty((piece.n_rows, len(codebook)))
+        left = np.arange(piece.n_rows)
         if piece.is_sparse and self.prototypes.can_be_screened:
             left = sparse.sums(self.prototypes, piece, out, threads)
         if len(left):
-            points, cycles = Points(codebook, metric), costs.direct(*codebook.shape)
+            points = Points(codebook, metric)
+            cycles = costs.direct(*codebook.shape)
 
             def task(span: slice) -> None:
                 rows = span if len(left) == len(out) else left[span]

@@ -22,6 +22,7 @@ from fastsom.search import dense
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 
+# A thread's scores take a few megabytes at most.
 _SCORES_AT_ONCE = 2**20
 # A distance is taken from the expansion only if that is good to this share of its square.
 _DISTANCE_ERROR = 1e-9
@@ -35,8 +36,11 @@ class _Expansion:
     """The prototypes, laid out for the squared distances of sparse rows."""
 
     def __init__(self, prototypes: Prototypes, table: Table, threads: int) -> None:
-        codebook, self._weights, self._table = prototypes.codebook, prototypes.weights, table
-        self._n_units, self._rows = len(codebook), _rows(table)
+        codebook = prototypes.codebook
+        self._weights = prototypes.weights
+        self._table = table
+        self._n_units = len(codebook)
+        self._rows = _rows(table)
         self._strips = np.zeros((-(-len(codebook) // STRIP), table.n_features, STRIP))
         self._lengths = np.full(len(self._strips) * STRIP, np.inf)
 
@@ -69,7 +73,8 @@ class _Expansion:
 
 def sums(prototypes: Prototypes, table: Table, out: Floats, threads: int) -> Indices:
     """Write all squared distances. Return the rows for which they are not good enough."""
-    expansion, is_sure = _Expansion(prototypes, table, threads), np.empty(table.n_rows, bool)
+    expansion = _Expansion(prototypes, table, threads)
+    is_sure = np.empty(table.n_rows, bool)
 
     def task(span: slice) -> None:
         scores, lengths, error = expansion.scores(span)
@@ -90,14 +95,17 @@ def nearest(
     search_densely: Callable[[Table], dense.Nearest],
 ) -> dense.Nearest:
     """Find each row's k nearest units and, if asked to `measure`, its distances to them."""
-    units, distances = np.empty((table.n_rows, k), np.intp), np.empty((table.n_rows, k))
+    units = np.empty((table.n_rows, k), np.intp)
+    distances = np.empty((table.n_rows, k))
     is_sure = np.empty(table.n_rows, bool)
 
     def search(expansion: _Expansion, span: slice) -> None:
         scores, lengths, error = expansion.scores(span)
-        found, lowest = np.zeros((len(scores), k + 1), np.intp), np.empty((len(scores), k + 1))
+        found = np.zeros((len(scores), k + 1), np.intp)
+        lowest = np.empty((len(scores), k + 1))
         keep_nearest(scores, found, lowest)
-        units[span], distances[span] = found[:, :k], lowest[:, :k] + lengths
+        units[span] = found[:, :k]
+        distances[span] = lowest[:, :k] + lengths
         with np.errstate(invalid="ignore"):  # a stored NaN makes its row unsure
             is_sure[span] = (np.diff(lowest, axis=1) > 2 * error).all(axis=1)
         if measure:
@@ -112,7 +120,8 @@ def nearest(
     prototypes.metric.finish(np.abs(distances, out=distances))
     if table.is_blank is not None and table.is_blank.any():
         has_gaps, is_sure = True, is_sure | table.is_blank
-        units[table.is_blank], distances[table.is_blank] = NO_UNIT, np.nan
+        units[table.is_blank] = NO_UNIT
+        distances[table.is_blank] = np.nan
     unsure = np.flatnonzero(~is_sure)
     if len(unsure):
         rest = replace(table, values=table.values[unsure], is_blank=None, weights=None)
@@ -129,7 +138,8 @@ def assigned(
     weights = frozen(np.ones(table.n_rows)) if weights is None else weights
     units = np.where(weights > 0, units, NO_UNIT)
     order = np.argsort(units, kind="stable")
-    members, rows = (order, np.searchsorted(units[order], np.arange(n_units + 1))), _rows(table)
+    members = (order, np.searchsorted(units[order], np.arange(n_units + 1)))
+    rows = _rows(table)
     hits = np.empty(n_units)
     moments = aligned((n_units, N_MOMENTS, round_up(n_features, CHUNK)), np.float64)
 

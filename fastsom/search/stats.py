@@ -106,7 +106,8 @@ class VoronoiStats:
     @property
     def explained_variance(self) -> float:
         """One minus the squared error over the total scatter."""
-        scatter, squared = self.total_scatter.sum(), self.squared_error
+        scatter = self.total_scatter.sum()
+        squared = self.squared_error
         return float(1 - squared / scatter if scatter else squared == 0)
 
     def __add__(self, other: "VoronoiStats") -> "VoronoiStats":

@@ -15,7 +15,9 @@ from fastsom.runtime.arrays import Floats, aligned, padded, spread_indices
 from fastsom.runtime.simd import LANES
 from fastsom.search.frame import FramedCodebook
 
+# A few prototypes for each direction span it well enough.
 _UNITS_PER_DIRECTION = 4
+# The order only has to be rough, so a few steps do.
 _ORDERING_STEPS = 3
 
 
@@ -60,7 +62,8 @@ def leading_subspace(framed: FramedCodebook, rank: int, threads: int) -> Subspac
     orthonormalize(directions)
     along = multiply(sample, directions.T, threads)
     # The same iteration on their small Gram matrix puts the directions in order of importance.
-    gram, rotation = multiply(along.T, along, threads), np.eye(rank)
+    gram = multiply(along.T, along, threads)
+    rotation = np.eye(rank)
     for _ in range(_ORDERING_STEPS):
         rotation = padded(multiply(rotation[:, :rank], gram, threads), (1, CHUNK))
         rotation *= 1 / (np.abs(rotation).max() or 1)

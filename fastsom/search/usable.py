@@ -21,7 +21,8 @@ class UsableRows:
     def __init__(
         self, table: Table, feature_weights: Floats | None, threads: int, *, is_complete: bool
     ) -> None:
-        self._table, self._threads = table, threads
+        self._table = table
+        self._threads = threads
         origin = Prototypes.blank(1, table.n_features, feature_weights)
         self._searcher = None if is_complete else Searcher(origin, threads)
         #: The first row of each piece, and the rank of its first usable one.

@@ -157,7 +157,9 @@ def fit(
     som = first = moved(start.som, start.som.codebook, request.final_for(start.som))
     is_sampled = start.pool is not None
 
-    checkpoint, done, resumed_at = None, 0, 0
+    checkpoint = None
+    done = 0
+    resumed_at = 0
     if watch.checkpoint is not None:
         schedule = request.facts(first) | {"algorithm": "batch", "epochs": n_epochs}
         checkpoint = Checkpoint(
@@ -168,11 +170,13 @@ def fit(
         if not done or plan_epoch(first, radii, done - 1, is_sampled=is_sampled).grid is first.grid:
             som, resumed_at = saved, done
 
-    metric, last_plan = prototypes_of(first).metric, LastPlan()
+    metric = prototypes_of(first).metric
+    last_plan = LastPlan()
     for number in counted(n_epochs, watch.progress, first=resumed_at):
         epoch = plan_epoch(first, radii, number, is_sampled=is_sampled)
         if epoch.grid != som.grid:
-            som, last_plan = _on_grid(som, epoch.grid, epoch.radius), LastPlan()
+            som = _on_grid(som, epoch.grid, epoch.radius)
+            last_plan = LastPlan()
         som = revived(som, start.origin)
 
         # Find each row's winner, and sum up each unit's Voronoi set.

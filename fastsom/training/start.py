@@ -59,7 +59,8 @@ def start_of(
     wants_digest: bool = False,
 ) -> Start:
     """Choose the grid and the first codebook, and make the rows ready for the epochs."""
-    encoding, inherited = problem.encoding, held_map(init)
+    encoding = problem.encoding
+    inherited = held_map(init)
     if inherited:
         grid = _inherited_grid(grid, inherited.grid)
     grid = None if grid is None else _within_memory(Grid.of(grid), encoding)
@@ -70,7 +71,8 @@ def start_of(
         method = None
         codebook, grid, names = _given_codebook(init, grid, encoding)
 
-    whole, pool = FeatureSummary(problem.table, None, problem.threads), None
+    whole = FeatureSummary(problem.table, None, problem.threads)
+    pool = None
     if may_sample:
         whole, pool = _pooled(whole, grid, wants_digest=wants_digest)
     if isinstance(problem.feature_weights, str):

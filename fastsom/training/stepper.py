@@ -40,8 +40,10 @@ class Stepper:
         n_lanes = len(by_strip) * STRIP
         self._padding = np.where(np.arange(n_lanes) < self._n_units, 0, np.inf)
         self._pull = np.zeros(n_lanes)
-        self._metric, self._factors = metric.code, metric.factors
-        self._ruler, self._threads = ruler(som.grid, som.neighborhood), threads
+        self._metric = metric.code
+        self._factors = metric.factors
+        self._ruler = ruler(som.grid, som.neighborhood)
+        self._threads = threads
 
         #: The most steps for one call of `take`, so that Ctrl-C is answered soon.
         self.steps_at_once = int(pool.MAX_TASK_CYCLES / (self._strips.size + 500)) + 1
@@ -79,7 +81,8 @@ class Stepper:
         nothing = np.empty((0, 0))
         done = nothing, 0
         for span, (weighted, columns, gram) in zip(spans, prepared, strict=True):
-            part, decided = Steps(*(array[span] for array in steps)), 0
+            part = Steps(*(array[span] for array in steps))
+            decided = 0
             if not np.isnan(gram.trace()):  # no row has gaps
                 self._advance(block, done, weighted)
                 decided = decide_steps(part, gram, self._ruler, block, self._pull)
@@ -104,7 +107,8 @@ class Stepper:
 def _prepare(rows: Floats, block: Block) -> tuple[Floats, Floats, Floats]:
     """Return a block's centred rows times the weights, the same as columns, and their Gram."""
     centered = padded(rows - block.center, (PANEL, 1))
-    weighted, columns = centered * block.weights, padded(centered.T, (PANEL, STRIP))
+    weighted = centered * block.weights
+    columns = padded(centered.T, (PANEL, STRIP))
     gram = np.empty((len(centered), columns.shape[1]))
     multiply_panels(0, len(centered) // PANEL, weighted, columns[: rows.shape[1]], gram)
     return weighted, columns, gram

@@ -115,7 +115,8 @@ class FeatureSummary:
         roots = 1.0 if self.feature_weights is None else np.sqrt(self.feature_weights)
         weighted = deviations if self.feature_weights is None else deviations * roots
 
-        axes, sds = np.zeros((_N_AXES, table.n_features)), np.zeros(_N_AXES)
+        axes = np.zeros((_N_AXES, table.n_features))
+        sds = np.zeros(_N_AXES)
         scores = _leading_scores(weighted)
         axes[: len(scores)] = np.einsum("ar,rf->af", scores, deviations)
         for i, axis in enumerate(axes):

@@ -76,20 +76,23 @@ def find_codes(assessment: Assessment) -> list[Finding]:
     ):
         is_negative = (code < 0) & (low >= 0) & (ends[end, COUNT] > 1)
         for f in np.flatnonzero((rest > 0) & ((gap > _CODE_GAP * rest) | is_negative)).tolist():
-            text, count = f"{code[f]:.7g}", int(ends[end, COUNT, f])
+            text = f"{code[f]:.7g}"
+            count = int(ends[end, COUNT, f])
             if _CODE.fullmatch(text) or (gap[f] > _ANY_GAP * rest[f] and count >= _REPEATS):
                 codes[text][f] = count, stored[3 * end, f]
     return [_finding(assessment, text, places) for text, places in codes.items()]
 
 
 def _finding(assessment: Assessment, text: str, places: dict[int, tuple[int, float]]) -> Finding:
-    som, features = assessment.som, sorted(places, key=lambda f: -places[f][0])
+    som = assessment.som
+    features = sorted(places, key=lambda f: -places[f][0])
     values = np.full(som.n_features, np.nan)
     values[features] = [places[f][1] for f in features]
     rows = assessment.features.numbered().fold(
         partial(_rows_with, values), assessment.threads, _joined
     )
-    count, n_columns = sum(count for count, _ in places.values()), len(features)
+    count = sum(count for count, _ in places.values())
+    n_columns = len(features)
     where = (
         name_features(som, features)
         if n_columns <= 3

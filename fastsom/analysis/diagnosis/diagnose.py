@@ -41,9 +41,12 @@ class Disorder:
 
 def find_disorder(som: Map, threads: int) -> Disorder:
     """Find twists, swaps, strays and folds. Each is undone before the search goes on."""
-    grid, points = som.grid, shape.weighted_points(som)
+    grid = som.grid
+    points = shape.weighted_points(som)
     points /= np.abs(points).max() or 1
-    order, findings, is_smooth = np.arange(grid.n_units), [], False
+    order = np.arange(grid.n_units)
+    findings = []
+    is_smooth = False
 
     def in_given_map(fault: Misplaced) -> Finding:
         return fault._replace(units=tuple(sorted(order[list(fault.units)].tolist()))).finding(som)
@@ -56,7 +59,8 @@ def find_disorder(som: Map, threads: int) -> Disorder:
         return twist.is_sharp or excess_dimensions(som, 2, threads) >= 0
 
     for _ in range(_MAX_ROUNDS):
-        step, swaps = np.arange(grid.n_units), []
+        step = np.arange(grid.n_units)
+        swaps = []
         twists: list[Twist] = find_twists(grid, points, counts)
         if not twists:
             local = shape.fit(grid, points, threads)
@@ -129,7 +133,8 @@ def assess_for_diagnosis(som: Map, features: Table, threads: int) -> Assessment:
 
 def findings_of(assessment: Assessment) -> list[Finding]:
     """Diagnose a map that has been assessed. What only follows from another fault is left out."""
-    som, codes = assessment.som, find_codes(assessment)
+    som = assessment.som
+    codes = find_codes(assessment)
     coded = {feature for code in codes for feature in code.features}
     ruin = [
         each

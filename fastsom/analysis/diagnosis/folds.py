@@ -78,7 +78,8 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
     if is_sheet:
         u, v = tangents
         areas = np.sqrt(np.maximum(_dot(u, u) * _dot(v, v) - _dot(u, v) ** 2, 0))
-    on_crease, per_feature = np.zeros(sides, bool), np.zeros(points.shape[1])
+    on_crease = np.zeros(sides, bool)
+    per_feature = np.zeros(points.shape[1])
     for axis, tangent in enumerate(tangents):
         span = _SPAN if sides[axis] > 3 * _SPAN else 1
         parts = np.s_[: -2 * span, span:-span, 2 * span :]
@@ -87,7 +88,8 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
             overlap = _dot(u[a], u[b]) * _dot(v[a], v[b]) - _dot(u[a], v[b]) * _dot(v[a], u[b])
             sizes = areas
         else:
-            overlap, sizes = _dot(tangent[a], tangent[b]), np.sqrt(_dot(tangent, tangent))
+            overlap = _dot(tangent[a], tangent[b])
+            sizes = np.sqrt(_dot(tangent, tangent))
         turned = overlap < _TURNED * sizes[a] * sizes[b] - (1e-3 * sizes.mean()) ** 2
         on_crease[at] |= turned
         for each in tangents:

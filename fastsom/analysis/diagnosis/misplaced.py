@@ -40,7 +40,8 @@ class Misplaced(NamedTuple):
     def finding(self, som: Map) -> Finding:
         """Describe it."""
         features = leading_features(self.per_feature)
-        names, mainly = [name_unit(som, unit) for unit in self.units], name_features(som, features)
+        names = [name_unit(som, unit) for unit in self.units]
+        mainly = name_features(som, features)
         if len(names) == 2:
             message = f"The prototypes of {names[0]} and {names[1]} belong in each other's place"
         else:
@@ -60,16 +61,20 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
     threshold = max(_SUSPECT, _SUSPECT_TIMES_USUAL * quantile(scores, 0.8))
     if scores.max() <= threshold:
         return swaps
-    errors, expected = _squares(shape.residual), points - shape.residual
-    is_free, failures = np.ones(len(points), bool), 0
+    errors = _squares(shape.residual)
+    expected = points - shape.residual
+    is_free = np.ones(len(points), bool)
+    failures = 0
     while failures < _MAX_FAILURES and len(swaps) < _MAX_SWAPS:
         unit = int(scores.argmax())
         if scores[unit] <= threshold:
             break
         scores[unit] = 0
-        here, there = _squares(points - expected[unit]), _squares(expected - points[unit])
+        here = _squares(points - expected[unit])
+        there = _squares(expected - points[unit])
         partner = int(np.argmax(np.where(is_free, errors - here - there, -np.inf)))
-        before, after = errors[[unit, partner]], np.array([here[partner], there[partner]])
+        before = errors[[unit, partner]]
+        after = np.array([here[partner], there[partner]])
         is_proven = after.sum() < _LEFT_AFTER_SWAP * before.sum() and all(after < before)
         if is_proven and grid.squared_distances(np.array(unit), np.array(partner)) < REACH**2:
             # Each is part of the other's plane, and a crumpled map has many such pairs.

@@ -21,13 +21,14 @@ _APART, _OF_UNIT, _OF_MAP = 6.0, 0.3, 0.03
 
 def find_mixed(assessment: Assessment) -> list[Finding]:
     """Report the units whose rows fall into groups with a wide gap between them."""
-    som, stats, weights = (
-        assessment.som,
-        assessment.stats,
-        prototypes_of(assessment.som).weights * ~encoding_of(assessment.som).is_level,
-    )
-    scatter, whole = (stats.scatter * weights).sum(axis=1), stats.squared_error
-    units, rows, amounts = [], [], np.zeros(som.n_features)
+    som = assessment.som
+    stats = assessment.stats
+    weights = prototypes_of(assessment.som).weights * ~encoding_of(assessment.som).is_level
+    scatter = (stats.scatter * weights).sum(axis=1)
+    whole = stats.squared_error
+    units = []
+    rows = []
+    amounts = np.zeros(som.n_features)
     for unit in np.argsort(-scatter, kind="stable")[:_MAX_SUSPECTS].tolist():
         table, winners, positions = assessment.sample
         members = np.flatnonzero(winners == unit)[: 2**22 // som.n_features + 2 * _FEWEST_ROWS]
@@ -56,7 +57,8 @@ def find_mixed(assessment: Assessment) -> list[Finding]:
         f"in {name_features(som, features)}."
     )
     advice = "Train a larger map, or to a smaller radius, as fastsom.segment(X) does."
-    severity, listed = min(float(amounts.sum() / whole), 1), tuple(sorted(set(rows))[:MAX_ROWS])
+    severity = min(float(amounts.sum() / whole), 1)
+    listed = tuple(sorted(set(rows))[:MAX_ROWS])
     return [Finding("mixed", tuple(sorted(units)), features, severity, message, advice, listed)]
 
 
@@ -67,8 +69,10 @@ def _two_populations(points: Floats) -> Array | None:
         axis = np.einsum("r,rf->f", np.einsum("rf,f->r", points, axis), points)
         axis /= np.abs(axis).max() or 1
     along = np.einsum("rf,f->r", points, axis)
-    ordered, n = np.sort(along - along.mean()), len(along)
-    sizes, sums = np.arange(1, n), ordered.cumsum()[:-1]
+    ordered = np.sort(along - along.mean())
+    n = len(along)
+    sizes = np.arange(1, n)
+    sums = ordered.cumsum()[:-1]
     least = max(_FEWEST_ROWS, _SMALLEST_SHARE * n)
     gains = np.where(np.minimum(sizes, n - sizes) >= least, sums**2 * n / (sizes * (n - sizes)), 0)
     cut = int(gains.argmax()) + 1
@@ -77,7 +81,8 @@ def _two_populations(points: Floats) -> Array | None:
     main = points[:, np.abs(axis).argmax()]
     if not gains.any() or len(np.unique(main)) < _FEWEST_ROWS:
         return None
-    middle, quarter = (low[-1] + high[0]) / 2, (high.mean() - low.mean()) / 8
+    middle = (low[-1] + high[0]) / 2
+    quarter = (high.mean() - low.mean()) / 8
     is_empty = np.count_nonzero(np.abs(ordered - middle) < quarter) <= 0.02 * min(cut, n - cut)
     if not is_empty and high.mean() - low.mean() < _APART * np.sqrt((low.var() + high.var()) / 2):
         return None

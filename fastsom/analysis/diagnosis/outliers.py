@@ -40,17 +40,16 @@ class _Members(NamedTuple):
     is_drawn: Array
 
     def trimmed(self) -> "_Members":
-        kept, order = self.is_drawn.copy(), np.argsort(self.values, kind="stable")
+        kept = self.is_drawn.copy()
+        order = np.argsort(self.values, kind="stable")
         kept[order[:_KEPT]] = kept[order[-_KEPT:]] = True
         return _Members(self.rows[kept], self.values[kept], self.is_drawn[kept])
 
 
 def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> list[Finding]:
     """Report a few samples far from the rest of their unit, or so far out that they own a unit."""
-    weights, units = (
-        prototypes_of(som).weights * ~encoding_of(som).is_level,
-        np.flatnonzero(stats.hits),
-    )
+    weights = prototypes_of(som).weights * ~encoding_of(som).is_level
+    units = np.flatnonzero(stats.hits)
     mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
     scatter, sizes = stats.scatter[units] * (weights / mean_weight), stats.hits[units] / mean_weight
     # The usual variance within a unit leaves out the units that outliers could be in.
@@ -71,7 +70,8 @@ def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> 
     if not suspects:
         return []
     members = table.numbered().fold(partial(_members, som, suspects), threads, _merge)
-    n, variances = float(sizes.sum()), stats.sds**2 * weights
+    n = float(sizes.sum())
+    variances = stats.sds**2 * weights
     findings = (
         _confirm(som, table, some, unit, suspect, (usual, variances[suspect.feature]), few, n)
         for some, (unit, suspect) in zip(members, suspects.items(), strict=True)
@@ -96,7 +96,8 @@ def _lone_units(
 
 
 def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int) -> list[_Members]:
-    winners, found = searcher_of(som, threads).winners(piece), []
+    winners = searcher_of(som, threads).winners(piece)
+    found = []
     candidates = np.flatnonzero(np.isin(winners, list(suspects), kind="table"))
     if piece.weights is not None:
         candidates = candidates[piece.weights[candidates] > 0]
@@ -106,7 +107,8 @@ def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int
         values = np.concatenate(
             [piece.read(part)[:, suspect.feature].astype(float) for part in parts]
         )
-        rows, values = piece.first_row + rows[~np.isnan(values)], values[~np.isnan(values)]
+        rows = piece.first_row + rows[~np.isnan(values)]
+        values = values[~np.isnan(values)]
         is_drawn = even_fractions(rows) * suspect.size < _KEPT
         found.append(_Members(rows, values, is_drawn).trimmed())
     return found
@@ -129,7 +131,8 @@ def _confirm(
     few: float,
     n: float,
 ) -> Finding | None:
-    (rows, values, is_drawn), (feature, middle, _) = members, suspect
+    (rows, values, is_drawn) = members
+    (feature, middle, _) = suspect
     usual, overall = variances
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
@@ -138,7 +141,8 @@ def _confirm(
         )
     squares = (values - middle) ** 2 * prototypes_of(som).weights[feature]
     is_far = squares > max(_FAR**2 * usual, _FAR_IN_ALL**2 * overall, squares.max(initial=0) / 10)
-    count, amount = np.count_nonzero(is_far), float(squares[is_far].sum())
+    count = np.count_nonzero(is_far)
+    amount = float(squares[is_far].sum())
     # The thin end of a tail is no outlier: there must be a gap before it, wider than the rest.
     if not 0 < count <= few or squares[is_far].min() < _GAP**2 * squares[~is_far].max(initial=0):
         return None
@@ -148,12 +152,14 @@ def _confirm(
     pair = np.tile(prototypes_of(som).codebook[unit], (2, 1))
     pair[:, feature] = values[worst], middle
     value, middle = (encoding_of(som).columns.restored(pair))[:, feature]
-    column, place = name_features(som, [feature]), name_unit(som, unit)
+    column = name_features(som, [feature])
+    place = name_unit(som, unit)
     message = (
         f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "
         f"{middle:.6g}. That dominates {place}."
     )
     anonymous = f"One row or a few lie far out in {column}."
     advice = "Correct such rows, or leave them out with a sample_weight of 0, and train again."
-    severity, far = amount / (amount + usual * n), tuple(np.sort(rows[is_far]).tolist())
+    severity = amount / (amount + usual * n)
+    far = tuple(np.sort(rows[is_far]).tolist())
     return Finding("outlier", (unit,), (feature,), severity, message, advice, far, anonymous)

@@ -58,7 +58,9 @@ def repair(
         stats = searcher_of(candidate, threads).voronoi(assessment.table)
         return decompose(candidate, stats, n_jobs=threads).total
 
-    best, lowest, disorder = som, assessment.decomposition.total, find_disorder(som, threads)
+    best = som
+    lowest = assessment.decomposition.total
+    disorder = find_disorder(som, threads)
     put_back = faults.reordered(som, disorder.order)
     for stray in disorder.strays:
         put_back = _among_neighbors(put_back, *stray.units)
@@ -76,7 +78,9 @@ def repair(
 
 
 def _restored(assessment: Assessment, kind: str) -> Map:
-    som, table, threads = assessment.som, assessment.features, assessment.threads
+    som = assessment.som
+    table = assessment.features
+    threads = assessment.threads
     usual = final_radius(som.neighborhood, som.grid)
     radii = {usual, som.radius if kind == "disordered" else usual / 2}
     if (

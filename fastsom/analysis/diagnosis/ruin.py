@@ -86,21 +86,24 @@ class _Fit:
     """Per feature and row: the data's variance, the map's error, and what could lower that."""
 
     def __init__(self, assessment: Assessment, n_rows: float) -> None:
-        self.assessment, self.n_rows, stats = assessment, n_rows, assessment.stats
-        codebook, weights = (
-            prototypes_of(assessment.som).codebook,
-            prototypes_of(assessment.som).weights,
-        )
-        counts, totals = stats.counts, np.maximum(stats.counts.sum(axis=0), 1e-300)
+        self.assessment = assessment
+        self.n_rows = n_rows
+        stats = assessment.stats
+        codebook = prototypes_of(assessment.som).codebook
+        weights = prototypes_of(assessment.som).weights
+        counts = stats.counts
+        totals = np.maximum(stats.counts.sum(axis=0), 1e-300)
         centroids = np.where(counts > 0, stats.centroids, codebook)
         residuals = centroids - codebook
-        self.observed, self.variance = totals / assessment.weight, stats.total_scatter / totals
+        self.observed = totals / assessment.weight
+        self.variance = stats.total_scatter / totals
         self.within = stats.scatter.sum(axis=0) / totals * weights
         self.error = self.within + (residuals**2 * counts).sum(axis=0) / totals * weights
         self.shift = ((residuals * counts).sum(axis=0) / totals) ** 2 * weights
         self.spread = _variance(codebook, np.ones(len(codebook))) * weights
         # Regress the data on their winners' prototypes.
-        own, theirs = _variance(codebook, counts), _variance(centroids, counts)
+        own = _variance(codebook, counts)
+        theirs = _variance(centroids, counts)
         covariance = (own + theirs - _variance(residuals, counts)) / 2
         slope = covariance / np.where(own > 0, own, np.inf)
         self.left = self.within + np.maximum(theirs - slope * covariance, 0) * weights
@@ -108,7 +111,8 @@ class _Fit:
 
 def _collapsed(fit: _Fit) -> Finding | None:
     som, stats = fit.assessment.som, fit.assessment.stats
-    explained, variance = stats.explained_variance, fit.variance.sum()
+    explained = stats.explained_variance
+    variance = fit.variance.sum()
     freedom = fit.n_rows - np.count_nonzero(stats.hits)
     unexplained = (
         fit.within.sum() * (fit.n_rows - 1) / freedom

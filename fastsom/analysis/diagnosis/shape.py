@@ -89,7 +89,8 @@ def quantile(values: Floats, share: float) -> float:
 @functools.lru_cache(maxsize=1)
 def _surroundings(grid: Grid) -> tuple[Stencil, tuple[Floats, Floats]]:
     """Return the stencil of a plane, and the units' positions with their periods."""
-    positions, periods = np.zeros((grid.n_units, MAX_AXES)), np.zeros(MAX_AXES)
+    positions = np.zeros((grid.n_units, MAX_AXES))
+    periods = np.zeros(MAX_AXES)
     if grid.positions is not None and not grid.graph:
         n_axes = len(grid.shape)
         positions[:, :n_axes] = grid.positions

@@ -65,7 +65,8 @@ def _seams(lines: Floats, axis: int) -> list[Twist]:
     pairs = [(i, i + 1) for i in np.flatnonzero(is_opposed).tolist()]
     is_narrowest = (widths[1:-1] < widths[:-2]) & (widths[1:-1] <= widths[2:])
     for knot in (np.flatnonzero(is_narrowest) + 1).tolist():
-        before, after = max(knot - _BOW_TIE_REACH, 0), min(knot + _BOW_TIE_REACH, len(lines) - 1)
+        before = max(knot - _BOW_TIE_REACH, 0)
+        after = min(knot + _BOW_TIE_REACH, len(lines) - 1)
         if widths[knot] < _BOW_TIE_KNOT * min(widths[before], widths[after]):
             pairs.append((before, after))
     if not pairs:

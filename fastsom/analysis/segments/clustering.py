@@ -46,7 +46,8 @@ def cluster_units(
     (array([0, 0, 1, 0]), array([0, 0, 1, 1]))
     """
     som = map_of(som)
-    n_units, threads = som.grid.n_units, thread_count(n_jobs)
+    n_units = som.grid.n_units
+    threads = thread_count(n_jobs)
     count = None if n_clusters is None else checks.integer(n_clusters, "n_clusters", 1, n_units)
     method = checks.option(
         method or ("ward" if connected else "valleys"), "method", ("valleys", "ward")

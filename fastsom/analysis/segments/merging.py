@@ -13,13 +13,20 @@ from fastsom.kernels.valleys import deepest_valley
 from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.search.subspace import multiply
 
-#: A valley has less than the first share of the lower peak's density, with at least this z-score.
-SHALLOWEST, SURE = 0.7, 2.3
-#: It parts two segments if it is this deep, and they lie so many sds apart.
-DEEP, _APART = 0.5, 2.5
+# A dip that keeps more than this share of the lower peak's density is no valley.
+SHALLOWEST = 0.7
+# Below this z-score, chance explains a valley.
+SURE = 2.3
+# A valley that parts two segments keeps at most this share.
+DEEP = 0.5
+# Groups that lie fewer of their own sds apart overlap too much to be segments.
+_APART = 2.5
 # The line allows for the groups' covariance, the more so beyond this many rows per dimension.
 _ROWS_PER_DIMENSION = 4
-_PEAK_SDS, _CHANCE = 1.8, 6.0
+# A group's peak is looked for within so many of its sds.
+_PEAK_SDS = 1.8
+# A line that is fitted to few rows parts them by chance, which is allowed for with this factor.
+_CHANCE = 6.0
 
 
 class Border(NamedTuple):
@@ -40,7 +47,10 @@ class Group:
     """Some atoms with their points, and the points' moments."""
 
     def __init__(self, atoms: list[int], points: Array, mean: Floats, scatter: Floats) -> None:
-        self.atoms, self.points, self.mean, self.scatter = atoms, points, mean, scatter
+        self.atoms = atoms
+        self.points = points
+        self.mean = mean
+        self.scatter = scatter
 
     @classmethod
     def of(cls, atoms: list[int], points: Array) -> "Group":
@@ -53,7 +63,8 @@ class Group:
         return len(self.points)
 
     def __add__(self, other: "Group") -> "Group":
-        gap, share = other.mean - self.mean, len(other) / (len(self) + len(other))
+        gap = other.mean - self.mean
+        share = len(other) / (len(self) + len(other))
         scatter = self.scatter + other.scatter + np.outer(gap, gap * (share * len(self)))
         points = np.concatenate([self.points, other.points])
         return Group(self.atoms + other.atoms, points, self.mean + share * gap, scatter)
@@ -61,7 +72,8 @@ class Group:
 
 def line_between(first: Group, second: Group) -> Array:
     """Return Fisher's discriminant, drawn toward the line of the means if the rows are few."""
-    count, width = len(first) + len(second), len(first.mean)
+    count = len(first) + len(second)
+    width = len(first.mean)
     scatter, gap = first.scatter + second.scatter, second.mean - first.mean
     if count < 2 * width:
         return gap.astype(np.float32)
@@ -99,12 +111,14 @@ def border(first: Group, second: Group) -> Border:
 def merged(groups: list[Group], smallest: int, deep: float = DEEP) -> list[Group]:
     """Merge until every border holds. A group of fewer points than `smallest` always merges."""
     alive: list[Group | None] = [Group(list(g.atoms), g.points, g.mean, g.scatter) for g in groups]
-    means, sizes = np.array([g.mean for g in groups]), np.array([len(g) for g in groups], float)
+    means = np.array([g.mean for g in groups])
+    sizes = np.array([len(g) for g in groups], float)
 
     def costs_from(i: int) -> Floats:
         gaps = means - means[i]
         costs = np.einsum("gf,gf->g", gaps, gaps) * (sizes * sizes[i] / (sizes + sizes[i]))
-        costs[sizes == 0], costs[i] = np.inf, np.inf
+        costs[sizes == 0] = np.inf
+        costs[i] = np.inf
         return np.asarray(costs)
 
     costs = np.array([costs_from(i) for i in range(len(groups))])
@@ -119,7 +133,8 @@ def merged(groups: list[Group], smallest: int, deep: float = DEEP) -> list[Group
         ):
             costs[i, j] = costs[j, i] = np.inf
             continue
-        alive[i], alive[j] = first + second, None
+        alive[i] = first + second
+        alive[j] = None
         means[i], sizes[i], sizes[j] = alive[i].mean, sizes[i] + sizes[j], 0  # type: ignore[union-attr]
         costs[j] = costs[:, j] = np.inf
         costs[i] = costs[:, i] = costs_from(i)

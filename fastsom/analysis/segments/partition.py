@@ -13,15 +13,24 @@ from fastsom.training.batch import train
 
 #: The units that have points are the *atoms*. More than so many are first gathered into as many.
 _MAX_ATOMS = 400
-# A group has at least so many points, and this share of all.
-_FEWEST_POINTS, _SMALLEST_SHARE = 5, 0.0003
+# Fewer points than this are no group.
+_FEWEST_POINTS = 5
+# Nor is a smaller share of many, which the tail of any cloud would give.
+_SMALLEST_SHARE = 0.0003
 # Of two borders, the one between larger groups counts for more.
 _SIZE_POWER = 0.4
+# Borders have settled after so many rounds.
 _REFINEMENTS = 4
-_RIVALS, _KMEANS_STEPS = 2, 30
-# Without any valley, a cloud of so many points is still two groups if it has this skew, beyond
-# chance, along a direction with so many times the mean feature's variance.
-_LOPSIDED_POINTS, _SKEW, _MAIN = 100, 0.15, 2.5
+# The evidence is given for so many numbers of segments to either side.
+_RIVALS = 2
+# Halving a group converges well before so many steps.
+_KMEANS_STEPS = 30
+# Without any valley, a lopsided cloud is still two groups. Fewer points cannot show that.
+_LOPSIDED_POINTS = 100
+# It takes this skew, beyond chance,
+_SKEW = 0.15
+# along a direction with so many times the mean feature's variance.
+_MAIN = 2.5
 
 
 class Evidence(NamedTuple):
@@ -131,10 +140,8 @@ def _refined(groups: list[Group], atoms: list[Group], smallest: int) -> list[Gro
     for _ in range(_REFINEMENTS):
         before = list(groups)
         for i, j in _near_pairs(groups):
-            found, members = (
-                border(groups[i], groups[j]),
-                np.array(groups[i].atoms + groups[j].atoms),
-            )
+            found = border(groups[i], groups[j])
+            members = np.array(groups[i].atoms + groups[j].atoms)
             is_second = np.einsum("af,f->a", means[members], found.line) > found.middle
             has_moved = (is_second != (np.arange(len(members)) >= len(groups[i].atoms))).any()
             if has_moved and 0 < is_second.sum() < len(members):
@@ -154,7 +161,8 @@ def _split(
     best = max(range(len(groups)), key=lambda i: halves[i][0])
     if halves[best][0] < 0:
         return None
-    members, is_second = np.array(groups[best].atoms), halves[best][1]
+    members = np.array(groups[best].atoms)
+    is_second = halves[best][1]
     parts = [_gathered(atoms, members[side]) for side in (~is_second, is_second)]
     return [*groups[:best], *groups[best + 1 :], *parts]
 
@@ -163,14 +171,16 @@ def _halves(atoms: list[Group], group: Group, smallest: int) -> tuple[float, Arr
     """Return the gain of halving a group by k-means on its atoms, and each atom's side."""
     means = np.array([atoms[atom].mean for atom in group.atoms]) - group.mean
     sizes = np.array([len(atoms[atom]) for atom in group.atoms], float)
-    line, sides, gain = np.linalg.eigh(group.scatter)[1][:, -1], np.zeros(len(sizes), bool), -1.0
-    for _ in range(_KMEANS_STEPS * (len(sizes) > 1)):
+    line = np.linalg.eigh(group.scatter)[1][:, -1]
+    sides = np.zeros(len(sizes), bool)
+    gain = -1.0
+    if len(sizes) == 1:
+        return gain, sides
+    for _ in range(_KMEANS_STEPS):
         along = np.einsum("af,f->a", means, line)
         order = along.argsort(kind="stable")
-        counts, sums = (
-            sizes[order].cumsum()[:-1],
-            ((along - np.average(along, weights=sizes)) * sizes)[order].cumsum()[:-1],
-        )
+        counts = sizes[order].cumsum()[:-1]
+        sums = ((along - np.average(along, weights=sizes)) * sizes)[order].cumsum()[:-1]
         rest = sizes.sum() - counts
         gains = np.where(
             np.minimum(counts, rest) >= smallest, sums**2 * sizes.sum() / (counts * rest), -1
@@ -178,7 +188,8 @@ def _halves(atoms: list[Group], group: Group, smallest: int) -> tuple[float, Arr
         new = np.isin(np.arange(len(sizes)), order[gains.argmax() + 1 :])
         if (gains.max() <= gain * (1 + 1e-9) and gain >= 0) or gains.max() < 0:
             break
-        gain, sides = float(gains.max()), new
+        gain = float(gains.max())
+        sides = new
         line = np.average(means[new], 0, sizes[new]) - np.average(means[~new], 0, sizes[~new])
         line /= np.linalg.norm(line) or 1
     return gain, sides
@@ -226,14 +237,17 @@ class _Borders:
         """Sum up one partition."""
         if len(groups) == 1:
             return Evidence(1, np.nan, np.nan, 0.0)
-        means, sizes = np.array([g.mean for g in groups]), np.array([len(g) for g in groups])
+        means = np.array([g.mean for g in groups])
+        sizes = np.array([len(g) for g in groups])
         between = float(((means - np.average(means, 0, sizes)) ** 2).sum(axis=1) @ sizes)
-        within, weakest = sum(float(g.scatter.trace()) for g in groups), self._weakest(groups)[0]
+        within = sum(float(g.scatter.trace()) for g in groups)
+        weakest = self._weakest(groups)[0]
         return Evidence(len(groups), weakest.z, weakest.depth, between / ((between + within) or 1))
 
     def tree(self, groups: list[Group]) -> Floats:
         """List the merges down to one group. A merged group goes by its lower number."""
-        numbers, merges = list(range(len(groups))), []
+        numbers = list(range(len(groups)))
+        merges = []
         explained = self.evidence(groups).explained_variance
         while len(groups) > 1:
             _, i, j = self._weakest(groups)

@@ -16,13 +16,26 @@ from fastsom.search.prototypes import Prototypes
 from fastsom.search.stats import VoronoiStats
 from fastsom.search.subspace import leading_subspace, multiply
 
-_ROWS, _FEWEST_ROWS, _VALUES = 60_000, 4000, 2**24
-#: Wider data are projected onto so many of the codebook's leading directions.
-_WIDTH, _FEW_UNITS = 64, 150
-# The rows' own directions come from so many of them, and at least so many for each.
-_PRINCIPAL_ROWS, _ROWS_PER_DIRECTION = 3000, 8
-# A gap is drawn around the mean of about so many values, with so many times their sd.
-_GAP_VALUES, _GAP_SDS, _MOST_POOLED = 20, 1.2, 16
+# So many rows show a population of one in a few thousand.
+_ROWS = 60_000
+# The sample is held in memory, so wide rows are bounded by their values,
+_VALUES = 2**24
+# but a valley needs so many rows, however wide they are.
+_LEAST_SAMPLED = 4000
+# Wider data are projected onto the codebook's leading directions.
+_WIDTH = 64
+# A map of no more units has too few directions, and so waits for wider data.
+_FEW_UNITS = 150
+# So many rows settle the data's own leading directions.
+_PRINCIPAL_ROWS = 3000
+# With fewer rows for each direction, it would be fitted to their noise.
+_ROWS_PER_DIRECTION = 8
+# A gap is drawn around the mean of about so many values, which is then steady.
+_GAP_VALUES = 20
+# It gets so many times their sd, so that filled rows make no peak of their own.
+_GAP_SDS = 1.2
+# More units than this would reach into other segments.
+_MOST_POOLED = 16
 
 
 class Points(NamedTuple):
@@ -35,14 +48,15 @@ class Points(NamedTuple):
 
 def sample_size(som: Map) -> int:
     """Return the number of rows from which segments are found."""
-    return max(min(_ROWS, _VALUES // som.n_features), _FEWEST_ROWS)
+    return max(min(_ROWS, _VALUES // som.n_features), _LEAST_SAMPLED)
 
 
 class _Filler:
     """Fills gaps from around a row's winner. The winner's own values would make a peak."""
 
     def __init__(self, som: Map, rows: Array, units: Indices, hits: Floats) -> None:
-        self._means, used = prototypes_of(som).codebook, np.flatnonzero(hits)
+        self._means = prototypes_of(som).codebook
+        used = np.flatnonzero(hits)
         is_known = ~np.isnan(rows)
         pooled = round(_GAP_VALUES / (hits[used].mean() * is_known.mean()))
         if not is_known.all() and (pooled := min(pooled, _MOST_POOLED, len(used) // 4)) > 1:
@@ -63,7 +77,9 @@ class Space:
     """The way from features to points, which is fitted to the one set of points that it makes."""
 
     def __init__(self, som: Map, threads: int) -> None:
-        self._som, self._threads, self._roots = som, threads, np.sqrt(prototypes_of(som).weights)
+        self._som = som
+        self._threads = threads
+        self._roots = np.sqrt(prototypes_of(som).weights)
         self._center = np.zeros(som.n_features)
         self._basis: Array | None = None
 
@@ -102,7 +118,8 @@ class Space:
 
     def of_sample(self, sample: Table, units: Indices) -> Points:
         """Return points that are no more lumpy than the rows' source, given the rows' winners."""
-        som, shares = self._som, self._shares(units)
+        som = self._som
+        shares = self._shares(units)
         tried = spread_indices(sample.n_rows, min(2000, 2**20 // sample.n_features + 50))
         some = sample.read(tried)
         lattice = Lattice(some, encoding_of(som).is_level)
@@ -110,9 +127,11 @@ class Space:
         filler = _Filler(som, some, units[tried], shares * len(units))
         self._scale_by(filler.filled(some, units[tried], 0), 0.2)
         if len(kept := lattice.without_copies(keys)) < len(units):
-            sample, units = sample.subset(kept), units[kept]
+            sample = sample.subset(kept)
+            units = units[kept]
         # A unit of few rows is fitted to their noise, so its directions would show chance valleys.
-        count, width = len(units), som.n_features
+        count = len(units)
+        width = som.n_features
         if width > min(_WIDTH, count / 2) and count < width * np.count_nonzero(shares):
             rows = spread_indices(count, _PRINCIPAL_ROWS)
             rank = min(_WIDTH // 2, max(count // _ROWS_PER_DIRECTION, 2))
@@ -125,7 +144,8 @@ class Space:
         def task(rows: slice, block: Array) -> Array:
             block = filler.filled(block, units[rows], rows.start)
             if len(blurred):
-                block, rng = block.astype(np.float64), np.random.default_rng(rows.start)
+                block = block.astype(np.float64)
+                rng = np.random.default_rng(rows.start)
                 noise = rng.standard_normal((len(block), len(blurred)), np.float32)
                 block[:, blurred] += blur[blurred] * noise
             return self.of(block)

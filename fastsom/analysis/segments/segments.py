@@ -118,7 +118,8 @@ class Segments:
         with its means against the whole's. Then come the mean of each number and the share of each
         level. The whole's are in ``attrs["whole"]``. `describe` adds columns, as for `report`.
         """
-        som, threads = self.map, thread_count(n_jobs)
+        som = self.map
+        threads = thread_count(n_jobs)
         source = encoding_of(som).source(X, sample_weight)
         asked = described(describe, annotations(X, source), source, encoding_of(som).column_labels)
         source = encoding_of(som).own_columns(source)
@@ -138,7 +139,8 @@ class Segments:
         `by` has a value for each row, or names a column of a frame or of an AnnData's ``obs``. A
         row without a value is not counted.
         """
-        table, name = table_for(self.map, X, sample_weight), by if isinstance(by, str) else None
+        table = table_for(self.map, X, sample_weight)
+        name = by if isinstance(by, str) else None
         frame_of_rows: Any = getattr(X, "obs", X)
         labels = table.origin.paired(frame_of_rows[by] if name else by, "by")
         groups = at_winners(

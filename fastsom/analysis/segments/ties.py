@@ -4,9 +4,13 @@ import numpy as np
 
 from fastsom.runtime.arrays import Array, Floats, Indices, even_fractions, ranks_within
 
-# A feature of at most so many values, or of evenly spaced ones, is blurred by this share of its
-# step, and a category's level by the third number.
-_FEW_VALUES, _STEP_BLUR, _LEVEL_BLUR = 40, 0.5, 0.6
+# A feature of fewer values, or of evenly spaced ones, has gaps that are no valleys.
+_FEW_VALUES = 40
+# Blurring it by this share of its step closes them.
+_STEP_BLUR = 0.5
+# And so does this much for a category's level.
+_LEVEL_BLUR = 0.6
+# Values are evenly spaced if adjacent steps are at least this alike.
 _EVEN = 0.8
 # A row with so many times the copies of nearly every other is a peak of the data's own.
 _SPIKE = 10

@@ -18,7 +18,8 @@ class _Clusters:
     """Weighted centroids. A merged cluster lives on at the index of one of its two parts."""
 
     def __init__(self, points: Floats, weights: Floats) -> None:
-        self.points, self.weights = padded(points, (1, CHUNK)), weights
+        self.points = padded(points, (1, CHUNK))
+        self.weights = weights
 
     def costs(self, cluster: int, others: Indices) -> Floats:
         """Return by how much each merge would raise the sum of squares (Ward's criterion)."""
@@ -34,7 +35,8 @@ class _Clusters:
 
 def ward(som: Map, n_clusters: int, hits: Floats | None, *, connected: bool) -> Indices:
     """Return a cluster number for each unit, each weighing as much as its `hits`."""
-    prototypes, n_units = prototypes_of(som), som.grid.n_units
+    prototypes = prototypes_of(som)
+    n_units = som.grid.n_units
     n_merges = n_units - n_clusters
     weights = np.ones(n_units) if hits is None else np.maximum(hits / hits[hits > 0].min(), _EMPTY)
     clusters = _Clusters(prototypes.codebook * np.sqrt(prototypes.weights), weights)
@@ -51,12 +53,15 @@ def ward(som: Map, n_clusters: int, hits: Floats | None, *, connected: bool) -> 
 
 def _any_merges(clusters: _Clusters) -> list[tuple[int, int]]:
     """List all merges, the cheapest first, by following chains of nearest neighbours."""
-    alive, chain, merges = np.arange(len(clusters.weights)), [0], []
+    alive = np.arange(len(clusters.weights))
+    chain = [0]
+    merges = []
     while len(alive) > 1:
         others = alive[alive != chain[-1]]
         costs = clusters.costs(chain[-1], others)
         if len(chain) > 1 and costs[others.searchsorted(chain[-2])] <= costs.min():
-            gone, kept = chain.pop(), chain.pop()
+            gone = chain.pop()
+            kept = chain.pop()
             merges.append((costs.min(), kept, gone))
             clusters.merge(kept, gone)
             alive, chain = others, chain or [kept]

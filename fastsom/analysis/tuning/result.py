@@ -72,7 +72,8 @@ class Tuning:
         ]
         for trial in self.trials:
             stage, grid, radius, start, error, _, apart = trial
-            mark, shape = "*" if trial is self.chosen else " ", "x".join(map(str, grid.shape))
+            mark = "*" if trial is self.chosen else " "
+            shape = "x".join(map(str, grid.shape))
             settings = f"{trial.form:10}{shape:12}{grid.lattice:7}{radius:8.2f}  {start:9}"
             lines.append(f"{mark} {stage:9}{settings}{error:10.4f}{apart:13.3f}")
         return "\n".join(

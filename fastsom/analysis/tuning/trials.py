@@ -34,16 +34,17 @@ class Trials:
         seed: int,
         ticks: Iterator[int],
     ) -> None:
-        self._seed, self._ticks = seed, ticks
+        self._seed = seed
+        self._ticks = ticks
         count = max(_ROWS_PER_UNIT * most_units, _FEWEST_ROWS) + _MOST_JUDGED
         rows, repeats = np.unique(RowSampler(problem.table).draw(count), return_counts=True)
-        self._problem, self._sample = problem, problem.table.subset(rows)
+        self._problem = problem
+        self._sample = problem.table.subset(rows)
         self._repeats = None if problem.table.weights is None else repeats.astype(float)
-        order, n_held = (
-            np.random.default_rng(seed).permutation(len(rows)),
-            min(int(_HELD_OUT * len(rows)), _MOST_JUDGED),
-        )
-        self._held, self._kept = self._part(order[: n_held or None]).table, np.sort(order[n_held:])
+        order = np.random.default_rng(seed).permutation(len(rows))
+        n_held = min(int(_HELD_OUT * len(rows)), _MOST_JUDGED)
+        self._held = self._part(order[: n_held or None]).table
+        self._kept = np.sort(order[n_held:])
         self.unfolding = Unfolding(self._training(0), seed)
         self.all: list[Trial] = []
         self.maps: dict[tuple[Any, ...], Map] = {}

@@ -136,12 +136,9 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     som = fit(problem, init=trials.maps[best[1:4]], start_radius=first)
     is_curve = len(best.grid.shape) == 1 and trials.unfolding.is_curve
     if trials.error(default) < (1 - _OVER_CURVE * is_curve) * trials.error(som):
-        som, best = (
-            default,
-            plain
-            or best._replace(
-                stage="default", grid=default.grid, radius=default.radius, start="pca"
-            ),
+        som = default
+        best = plain or best._replace(
+            stage="default", grid=default.grid, radius=default.radius, start="pca"
         )
     return Tuning(som, best, tuple(trials.all), trials.agreement(starts))
 
@@ -163,7 +160,8 @@ def _over_line(trials: Trials) -> float:
 def _grid(proportions: Floats, n_units: int, lattice: str, topology: str) -> Grid:
     """Return a grid of about so many units, whose sides are in these proportions."""
     proportions = np.maximum(proportions, proportions.max() / _MAX_ASPECT)
-    sides, left = [1] * len(proportions), float(n_units)
+    sides = [1] * len(proportions)
+    left = float(n_units)
     for done, axis in enumerate(order := proportions.argsort()):
         rest = proportions[order[done:]]
         exact = rest[0] * (left / rest.prod()) ** (1 / len(rest))
@@ -207,7 +205,8 @@ def _best_form(trials: Trials, n_units: int, radius: float) -> Trial:
 
 
 def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
-    proportions, best = np.array(form.grid.shape, float), None
+    proportions = np.array(form.grid.shape, float)
+    best = None
     for size in sizes:
         grid = _grid(proportions, size, form.grid.lattice, form.grid.topology)
         tried = trials.run("size", grid, form.radius, form.start)

@@ -46,7 +46,8 @@ class Unfolding:
         codes, support = np.unique(units[:, 0] * count + units[:, 1], return_counts=True)
         links = np.column_stack(np.divmod(codes, count))
 
-        pairs, lengths = np.column_stack(np.triu_indices(count, 1)), np.zeros((count, count))
+        pairs = np.column_stack(np.triu_indices(count, 1))
+        lengths = np.zeros((count, count))
         apart = prototypes_of(som).metric.lengths(walks.edge_lengths(som, threads, pairs))
         lengths[tuple(pairs.T)] = apart + 1e-9 * (apart.max() or 1)
         strong = links[support >= _WEAK_LINK * np.median(support)]
@@ -71,12 +72,14 @@ class Unfolding:
         self._coordinates = (vectors * np.sqrt(np.maximum(sizes, 0)))[:, ::-1][:, :_N_COORDINATES]
         #: Whether two coordinates hold nearly all of the distances.
         self.is_flat = bool(sizes[-3] < _FLAT * sizes[-2])
-        self._som, self._links = som, strong
+        self._som = som
+        self._links = strong
 
     def _circle(self, coordinates: Floats) -> Floats:
         """Return the angles, from 0 to 1, in the plane in which the centres best form a loop."""
         basis = np.linalg.qr(coordinates[:, :4])[0]
-        rng, n_axes = np.random.default_rng(0), basis.shape[1]
+        rng = np.random.default_rng(0)
+        n_axes = basis.shape[1]
         planes = rng.normal(size=(_CIRCLE_TRIES, n_axes, 2))
         planes[:3] = np.eye(n_axes)[:, [[0, 1], [1, 2], [0, 2]]].transpose(1, 0, 2)
         for _ in range(_CIRCLE_STEPS):

@@ -17,7 +17,9 @@ from fastsom.training.batch import train
 N_SAMPLES = 2000
 EPOCHS = 25
 RADII = (0, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 6, 8, 10, 12)
-CHAIN, SHEET, TALL_SHEET = (100,), (10, 10), (16, 10)
+CHAIN = (100,)
+SHEET = (10, 10)
+TALL_SHEET = (16, 10)
 SWAPPED = 22, 76
 TWIST_ROW = 11
 _NAMES = "x", "y"

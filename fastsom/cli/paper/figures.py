@@ -31,7 +31,8 @@ def figures(repeats: int) -> Iterator["Figure"]:
     yield _stiffness("Chain of 100 units", experiments.CHAIN, [2], repeats)
     yield _stiffness("10 × 10 map", experiments.SHEET, [2, 5], repeats)
 
-    figure, (X, d) = _blank(7.5, 7.5), experiments.stiff_chain()
+    figure = _blank(7.5, 7.5)
+    (X, d) = experiments.stiff_chain()
     for axes, part, title in zip(
         figure.subplots(2, 2).flat, canvas.parts(d), canvas.TITLES, strict=True
     ):
@@ -43,7 +44,8 @@ def figures(repeats: int) -> Iterator["Figure"]:
         (experiments.twist(), "twisted", ["x", "y"]),
     ]:
         X, sound, faulty = fault
-        sizes, title = faulty if features else None, name.capitalize()
+        sizes = faulty if features else None
+        title = name.capitalize()
         figure = _blank(4.5, 4.5)
         plot.mesh(faulty.som, X, sizes=sizes, ax=figure, title=title)
         yield figure

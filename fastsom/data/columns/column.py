@@ -59,7 +59,7 @@ class Column:
         """The names of the features that it gives."""
         if self.role == "category":
             return tuple(f"{self.name}={level}" for level in self.levels)
-        return (self.name,) * (self.role == "number")
+        return (self.name,) if self.role == "number" else ()
 
     @property
     def transform(self) -> str:
@@ -150,8 +150,8 @@ def _number(name: str, text: str) -> float:
         return value
     if re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", text):
         return float(days(np.array(text, "M8[us]")))
-    is_date = bool(re.search(r"\d[-/.]\d+[-/.]", text))
+    hint = ". Write a date as 2026-12-31" if re.search(r"\d[-/.]\d+[-/.]", text) else ""
     raise ValueError(
         f"column {name!r} holds numbers, but also {text[:40]!r}; mend that, or give the column "
-        f"another role{'. Write a date as 2026-12-31' * is_date}"
+        f"another role{hint}"
     )

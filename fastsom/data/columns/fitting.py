@@ -26,8 +26,12 @@ from fastsom.data.sampling import RowSampler
 from fastsom.data.source import Source
 from fastsom.runtime.arrays import Indices
 
-# Roles and scales come from about so many values, within these bounds on the rows.
-_SAMPLE_VALUES, _MIN_ROWS, _MAX_ROWS = 2**18, 500, 20_000
+# Roles and scales come from about so many values, which are read in no time.
+_SAMPLE_VALUES = 2**18
+# However wide the table, the ends of a column need so many rows.
+_MIN_ROWS = 500
+# More than so many no longer move them.
+_MAX_ROWS = 20_000
 # A category that was asked for by name may have more levels than one that was inferred.
 _MAX_GIVEN_LEVELS = 1000
 # A category is weighted to a variance of 1, but a rare level must not lie absurdly far out.
@@ -117,7 +121,9 @@ def _given_roles(request: Any, names: tuple[str, ...]) -> dict[str, str]:
 def _transformed(
     columns: list[Column], cells: list[Cells], repeats: Indices, scale: bool | None, given: Any
 ) -> list[Column]:
-    fitted, numbers, values = {}, [], []
+    fitted = {}
+    numbers = []
+    values = []
     for column, each in zip(columns, cells, strict=True):
         drawn = each._replace(values=each.values[repeats])
         if column.role == "category":

@@ -9,19 +9,28 @@ from fastsom.data.columns.column import Column
 from fastsom.runtime.arrays import Array, Floats
 from fastsom.runtime.limits import MAX_MAGNITUDE
 
-# The *bulk* of a column leaves out this share at each end, and at least a few values.
-_TAIL, _FEW = 0.02, 3
-# Fences lie this many widths of the bulk beyond it: at 5 sd of a normal column. Columns that share
-# a unit share the second, wider pair, and get it only if a value lies beyond.
-_OWN_FENCE, _SHARED_FENCE, _SOFTNESS = 0.75, 3.0, 0.125
+# The *bulk* of a column leaves out this share at each end, where wild values lie.
+_TAIL = 0.02
+# In a short column that would be none, so it leaves out a few.
+_FEW = 3
+# Fences lie this many widths of the bulk beyond it: at 5 sd of a normal column.
+_OWN_FENCE = 0.75
+# Columns that share a unit share a wider pair, since a marker may rightly reach far.
+_SHARED_FENCE = 3.0
+# Beyond a fence, the logarithm sets in within this share of the bulk's width.
+_SOFTNESS = 0.125
 # Columns share a unit if their bulks differ in width by less than this.
 _ALIKE = 3.5
 # So many columns are more likely one measurement each of the same kind, some of them nearly idle.
 _MANY = 16
 # A tail is heavy if its end is this many times the median, and as many quartile ranges above it.
 _HEAVY = 4.0
-# A column's noise is what the others do not explain. It is looked at within these bounds.
-_NOISE_ROWS, _NOISE_COLUMNS, _NOISE_RANGE = 2000, 64, 50
+# A column's noise is what the others do not explain. So many rows show it.
+_NOISE_ROWS = 2000
+# It takes the inverse of a matrix, which is cheap up to so many columns.
+_NOISE_COLUMNS = 64
+# Columns whose sds differ by more than this share no unit, whatever their noise.
+_NOISE_RANGE = 50
 
 
 class _Sorted:
