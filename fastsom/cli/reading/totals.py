@@ -1,76 +1,147 @@
 """A row of totals is one whose numbers are the totals of the others."""
 
+import math
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 _TOTAL = re.compile(
-    r"\b((sub|grand)?totals?|zwischensumme|totaa?le?|totalt|sum|summe?|summa|somme|suma|gesamt\w*|insgesamt|yhteensä|all)\b|合計|итого",
-    re.I,
+    r"\b((sub|grand)?totals?|zwischensumme|totaa?le?|totalt|sum|summe?|summa|somme|suma"
+    r"|gesamt\w*|insgesamt|yhteensä|all)\b|合計|итого",
+    re.IGNORECASE,
 )
-_MEAN = re.compile(r"\b(mean|average|avg|mittelwert|durchschnitt|moyenne)\b", re.I)
-# Without such a word, chance must not explain the match: it takes so many summed values.
-_ENOUGH_VALUES = 8
-_MOST_ROWS, _MOST_SUBTOTALS, _LABEL_COLUMNS = 3, 500, 3
+_MEAN = re.compile(r"\b(mean|average|avg|mittelwert|durchschnitt|moyenne)\b", re.IGNORECASE)
+# A quick search of whole columns, so that only a few rows need to be summed up.
+_MAY_BE_SUBTOTAL = "(?i)total|sum"
+_DECIMALS = re.compile(r"[.,](\d+)\D*$")
+
+# Without a word such as "total", chance must not explain the match: it takes so many summed values.
+_FEWEST_UNNAMED_VALUES = 8
+# In a single column, some number is too often the sum of the others by chance.
+_FEWEST_UNNAMED_COLUMNS = 2
+# The sum of one term is a copy of it, and rows often repeat.
+_FEWEST_TERMS = 2
+# A table may end in a few summaries, such as its total and its mean.
+_MOST_CLOSING_ROWS = 3
+# Each try costs a sum, and every row of a large table may have "sum" in its name.
+_MOST_SUBTOTALS = 500
+# A row's label stands near its start. Searching every column of text would be slow.
+_LABEL_COLUMNS = 3
+# Sums of floats differ by this share with the order of their terms.
+_FLOAT_ERROR = 1e-9
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A table's `cells`, and the possible readings of each of its columns of `numbers`."""
+
+    cells: pl.DataFrame
+    numbers: dict[str, list[pl.Series]]
+
+    def label_columns(self) -> list[pl.Series]:
+        names = [name for name in self.cells.columns if name not in self.numbers]
+        return [self.cells[name] for name in names[:_LABEL_COLUMNS]]
+
+    def filter(self, kept: pl.Series) -> "_Rows":
+        numbers = {name: [way.filter(kept) for way in ways] for name, ways in self.numbers.items()}
+        return _Rows(self.cells.filter(kept), numbers)
 
 
 def summary_rows(
     cells: pl.DataFrame, numbers: dict[str, list[pl.Series]]
 ) -> tuple[list[int], list[int]]:
     """Return the rows that hold totals or means of others, and a last one that only says so."""
-    subtotals: list[int] = []
-    start = 0
-    labels = [name for name in cells.columns if name not in numbers][:_LABEL_COLUMNS]
-    is_named = [
-        cells[name].str.contains("(?i)total|sum").fill_null(False).to_numpy() for name in labels
-    ]
-    for row in np.flatnonzero(np.any(is_named, axis=0))[:_MOST_SUBTOTALS].tolist():
-        if _sums_up(cells, numbers, row, start, row):
-            subtotals, start = [*subtotals, row], row + 1
+    rows = _Rows(cells, numbers)
+    subtotals = _subtotals(rows)
     if subtotals:
         kept = pl.repeat(True, len(cells), eager=True).scatter(subtotals, False)
-        cells, places = cells.filter(kept), kept.arg_true().to_numpy()
-        numbers = {name: [way.filter(kept) for way in ways] for name, ways in numbers.items()}
-    count = len(cells)
-    for start, stop in [*((0, count - n) for n in range(_MOST_ROWS, 0, -1)), (1, count)]:
-        rows = [*range(start), *range(max(stop, 0), count)]
-        if stop - start >= 2 and all(_sums_up(cells, numbers, row, start, stop) for row in rows):
-            return sorted(subtotals + (places[rows].tolist() if subtotals else rows)), []
-    is_doubtful = not subtotals and any(_TOTAL.search(cells[name][-1] or "") for name in labels)
-    return subtotals, [count - 1] * is_doubtful
+        places = kept.arg_true().to_numpy()
+        grand_totals = places[_grand_totals(rows.filter(kept))].tolist()
+        return sorted(subtotals + grand_totals), []
+    grand_totals = _grand_totals(rows)
+    if grand_totals:
+        return grand_totals, []
+    if any(_TOTAL.search(column[-1] or "") for column in rows.label_columns()):
+        return [], [len(cells) - 1]
+    return [], []
 
 
-def _sums_up(
-    cells: pl.DataFrame, numbers: dict[str, list[pl.Series]], row: int, start: int, stop: int
-) -> bool:
-    texts = dict(zip(cells.columns, cells.row(row), strict=True))
-    filled = [name for name, ways in numbers.items() if ways[0][row] is not None]
-    label = " ".join(text for name, text in texts.items() if text and name not in filled)
-    is_mean, is_named = bool(_MEAN.search(label)), bool(_TOTAL.search(label) or _MEAN.search(label))
-    if not is_named and (len(filled) * (stop - start) < _ENOUGH_VALUES or len(filled) < 2):
-        return False
-    matches = 0
-    for name in filled:
-        # The total may be rounded to the digits that it shows.
-        digits = len(found[1]) if (found := re.search(r"[.,](\d+)\D*$", texts[name])) else 0
-        matches += any(
-            _is_total(way[row], way[start:stop], digits, is_mean) for way in numbers[name]
+def _subtotals(rows: _Rows) -> list[int]:
+    """Return the rows that are named as totals, and sum up those since the last such row."""
+    is_named = [
+        column.str.contains(_MAY_BE_SUBTOTAL).fill_null(False).to_numpy()
+        for column in rows.label_columns()
+    ]
+    named = np.flatnonzero(np.any(is_named, axis=0))
+    subtotals = []
+    start = 0
+    for row in named[:_MOST_SUBTOTALS].tolist():
+        if _sums_up(rows, row, range(start, row)):
+            subtotals.append(row)
+            start = row + 1
+    return subtotals
+
+
+def _grand_totals(rows: _Rows) -> list[int]:
+    """Return the last few rows, or else the first, if each of them sums up the rest."""
+    count = len(rows.cells)
+    for n_closing in range(_MOST_CLOSING_ROWS, 0, -1):
+        body = range(count - n_closing)
+        closing = range(len(body), count)
+        if all(_sums_up(rows, row, body) for row in closing):
+            return list(closing)
+    if _sums_up(rows, 0, range(1, count)):
+        return [0]
+    return []
+
+
+def _sums_up(rows: _Rows, row: int, body: range) -> bool:
+    """Tell whether a row holds the totals or means of `body`.
+
+    Half of its numbers must match if its label says so, and otherwise all of them.
+    """
+    texts = rows.cells.row(row, named=True)
+    filled = [name for name, ways in rows.numbers.items() if ways[0][row] is not None]
+    label = " ".join(text for text in texts.values() if text)
+    is_mean = bool(_MEAN.search(label))
+
+    def matches(name: str) -> bool:
+        decimals = _count_decimals(texts[name])
+        return any(
+            _is_total(way[row], way[body.start : body.stop], decimals, is_mean)
+            for way in rows.numbers[name]
         )
-        if not is_named and not matches:
-            return False
-    return matches > 0 and (2 * matches >= len(filled) if is_named else matches == len(filled))
 
-
-def _is_total(value: float | None, others: pl.Series, digits: int, is_mean: bool) -> bool:
-    others = others.drop_nans().drop_nulls()
-    if not value or (others != 0).sum() < 2:
+    if is_mean or _TOTAL.search(label):
+        return bool(filled) and sum(map(matches, filled)) >= len(filled) / 2
+    if len(filled) < _FEWEST_UNNAMED_COLUMNS or len(filled) * len(body) < _FEWEST_UNNAMED_VALUES:
         return False
-    total = float(others.sum()) / (len(others) if is_mean else 1)
-    is_whole = not is_mean and (others == others.floor()).all()
-    rounding = (
-        0
-        if is_whole
-        else 10.0**-digits * (0.5 if is_mean or not digits else 0.5 + len(others) ** 0.5 / 2)
-    )
-    return bool(np.isclose(value, total, rtol=1e-9, atol=rounding * 1.001))
+    return all(map(matches, filled))
+
+
+def _count_decimals(text: str) -> int:
+    decimals = _DECIMALS.search(text)
+    return len(decimals[1]) if decimals else 0
+
+
+def _is_total(value: float | None, terms: pl.Series, decimals: int, is_mean: bool) -> bool:
+    """Tell whether a value is the sum or mean of `terms`, as far as its `decimals` show."""
+    terms = terms.drop_nans().drop_nulls()
+    if not value or (terms != 0).sum() < _FEWEST_TERMS:
+        return False
+    total = float(terms.sum())
+    if is_mean:
+        total /= len(terms)
+    rounding = _rounding_error(len(terms), decimals, is_mean)
+    return bool(np.isclose(value, total, rtol=_FLOAT_ERROR, atol=rounding))
+
+
+def _rounding_error(n_terms: int, decimals: int, is_mean: bool) -> float:
+    """Return how far a total that shows so many `decimals` may be from that of its terms."""
+    half_digit = 10.0**-decimals / 2
+    if is_mean or not decimals:
+        return half_digit
+    # The terms are rounded too, and their errors add up like the steps of a random walk.
+    return half_digit * (1 + math.sqrt(n_terms))
