@@ -1,0 +1,121 @@
+"""What most rows of a table look like. Titles, headers and footers are told by how they differ."""
+
+import itertools
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from fastsom.cli.reading.numbers import looks_numeric
+from fastsom.cli.reading.quoting import SPACES
+from fastsom.cli.reading.rows import Row, Rows
+from fastsom.runtime.arrays import spread_indices
+
+# Enough rows, from all over the file, to outvote titles and footers.
+_TRIED_ROWS = 60
+# A last column may be mostly empty, so a greater width than the commonest is the table's if it is
+# at least this share as common. A rarer one is a fault of its lines.
+_RARE_WIDTH_SHARE = 1 / 4
+# "#1" and "#N/A" are cells.
+_COMMENT_MARK = re.compile(r"#(?: |$)")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a sample of rows shows of a table.
+
+    Attributes
+    ----------
+    width : int
+        The number of columns.
+    n_used : int
+        The number of columns that hold anything.
+    numeric : list of int
+        The columns in which at least half of the values are numbers.
+    most_words : int
+        The most words in the first cell of a full row.
+    gaps : frozenset of str
+        All text that stands for a missing value.
+    delimiter : str or None
+        None for a workbook.
+    """
+
+    width: int
+    n_used: int
+    numeric: list[int]
+    most_words: int
+    gaps: frozenset[str]
+    delimiter: str | None
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether spaces part the cells, so that a line of prose may have any width."""
+        return self.delimiter == SPACES
+
+    def in_numeric_columns(self, row: Row) -> list[str]:
+        """Return what a row holds where numbers are expected, apart from gaps."""
+        return [cell for cell in self._numeric_cells(row) if cell not in self.gaps]
+
+    def numbers(self, row: Row) -> list[str]:
+        """Return the numbers that a row holds where they are expected."""
+        return [cell for cell in self._numeric_cells(row) if looks_numeric(cell)]
+
+    def _numeric_cells(self, row: Row) -> list[str]:
+        return [row[column] for column in self.numeric if column < len(row)]
+
+    def is_remark(self, row: Row) -> bool:
+        """Tell whether a line is prose, and so neither header nor data."""
+        return self._is_comment(row) or self._is_labeled(row) or self._is_sparse_text(row)
+
+    def _is_comment(self, row: Row) -> bool:
+        """Tell whether a line starts with "#" and is no header whose first name does."""
+        may_be_header = len(row) == self.width and not self.is_spaced
+        return bool(_COMMENT_MARK.match(row[0])) and not may_be_header
+
+    def _is_labeled(self, row: Row) -> bool:
+        """Tell whether a line starts with a label, such as "Date:", and is no full row."""
+        filled = filled_cells(row)
+        return filled[0].endswith(":") and (len(filled) == 1 or len(filled) < self.n_used)
+
+    def _is_sparse_text(self, row: Row) -> bool:
+        """Tell whether a line has no data, and fills at most half of the columns."""
+        if self.numbers(row) or self.gaps.issuperset(row):
+            return False
+        return len(filled_cells(row)) <= self.n_used / 2
+
+
+def filled_cells(row: Row) -> list[str]:
+    """Return the cells that are not empty."""
+    return [cell for cell in row if cell]
+
+
+def learn_shape(rows: Rows, gaps: frozenset[str], delimiter: str | None) -> Shape:
+    """Learn from rows all over the file how wide it is, and which columns hold numbers."""
+    sample = _sample(rows)
+    width = _width(sample)
+    columns = list(itertools.zip_longest(*sample, fillvalue=""))[:width]
+    values = [[cell for cell in column if cell not in gaps] for column in columns]
+    return Shape(
+        width=width,
+        n_used=sum(map(bool, values)),
+        numeric=[column for column, cells in enumerate(values) if _are_mostly_numbers(cells)],
+        most_words=max(len(row[0].split()) for row in sample if len(row) >= width),
+        gaps=gaps,
+        delimiter=delimiter,
+    )
+
+
+def _sample(rows: Rows) -> list[Row]:
+    """Return some rows. If any hold numbers, those without are likely prose and are left out."""
+    sample = rows.at(spread_indices(len(rows), _TRIED_ROWS).tolist())
+    with_numbers = [row for row in sample if any(map(looks_numeric, row))]
+    return with_numbers or sample
+
+
+def _width(sample: list[Row]) -> int:
+    counts = Counter(map(len, sample))
+    fewest = _RARE_WIDTH_SHARE * max(counts.values())
+    return max(width for width, count in counts.items() if count >= fewest)
+
+
+def _are_mostly_numbers(cells: list[str]) -> bool:
+    return bool(cells) and sum(map(looks_numeric, cells)) >= len(cells) / 2
