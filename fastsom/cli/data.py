@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom.cli.reading.options import Reading
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
@@ -17,11 +16,12 @@ from fastsom.data.labels import is_numbered
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
 from fastsom.model.map import Map, encoding_of
+from fastsom.reading.options import Reading
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:
-    from fastsom.cli.reading.sheets import Sheet
+    from fastsom.reading.sheets import Sheet
 
 # More names of columns than this would fill the terminal.
 _MOST_NAMED = 60
@@ -85,7 +85,7 @@ class DataFile:
 def _reader() -> Any:
     for library in ("polars", "bs4", "python_calamine"):
         require(library)
-    return require("fastsom.cli.reading.sheets").read
+    return require("fastsom.reading.sheets").read
 
 
 def _told(

@@ -19,7 +19,6 @@ from fastsom.analysis.segments.segments import find_segments, group_units
 from fastsom.analysis.tally import tally
 from fastsom.analysis.tuning.tune import find_best
 from fastsom.cli import data, outputs
-from fastsom.cli.reading.options import add_options
 from fastsom.data import checks
 from fastsom.data.columns.column import ROLES
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
@@ -27,6 +26,7 @@ from fastsom.geometry.neighborhoods import NEIGHBORHOODS
 from fastsom.model import results
 from fastsom.model.map import encoding_of, map_of, searcher_of
 from fastsom.quality.assessment import Assessment
+from fastsom.reading.options import add_options
 from fastsom.report import page
 from fastsom.report.contents import Contents
 from fastsom.runtime.arrays import NO_UNIT

@@ -1,7 +1,7 @@
-from fastsom.cli.reading.numbers import Numbers
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.totals import summary_rows
-from tests.cli.reading.texts import cases, layout_of
+from fastsom.reading.numbers import Numbers
+from fastsom.reading.options import Reading
+from fastsom.reading.totals import summary_rows
+from tests.reading.texts import cases, layout_of
 
 ROWS = "A,1,10\nB,2,20\nC,4,30\nD,8,70\n"
 FRACTIONS = "A,1.1,\nB,2.1,\nC,4.1,\nD,8.1,\n"

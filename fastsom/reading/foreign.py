@@ -1,7 +1,7 @@
 """Refuse other tools' formats by name. They look like text tables, but have several headers."""
 
-from fastsom.cli.reading.rows import Row
-from fastsom.cli.reading.shape import Shape
+from fastsom.reading.rows import Row
+from fastsom.reading.shape import Shape
 
 # ESOM starts a line with % for each of the rows, the columns and their types, and for any names.
 _FEWEST_ESOM_LINES = 3

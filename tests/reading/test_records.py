@@ -2,9 +2,9 @@ import zipfile
 
 import pytest
 
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.records import from_workbook, read_text
-from tests.cli.reading.texts import records_of
+from fastsom.reading.options import Reading
+from fastsom.reading.records import from_workbook, read_text
+from tests.reading.texts import records_of
 
 OFFICE = "urn:oasis:names:tc:opendocument:xmlns"
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from fastsom.cli.reading.options import Reading
 from fastsom.data.columns.column import GAP_MARKS
+from fastsom.reading.options import Reading
 
 _CURRENCY = "(?:US|R|C|A)?[$€£¥₹]|USD|EUR|GBP|CHF"
 _SPACES = " \u00a0\u202f\u2009"

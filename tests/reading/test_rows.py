@@ -1,4 +1,4 @@
-from fastsom.cli.reading.rows import note
+from fastsom.reading.rows import note
 
 
 def test_a_note_names_runs_of_lines():

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fastsom.cli.reading.numbers import looks_numeric
-from fastsom.cli.reading.quoting import SPACES, split_cells
+from fastsom.reading.numbers import looks_numeric
+from fastsom.reading.quoting import SPACES, split_cells
 from fastsom.runtime.arrays import spread_indices
 
 #: In order of preference.

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastsom.cli.reading import records
-from fastsom.cli.reading.layout import Layout, note
-from fastsom.cli.reading.numbers import Numbers, code_numbers, without_codes
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.totals import summary_rows
 from fastsom.data.columns.roles import may_be_key
 from fastsom.data.intake import as_source
 from fastsom.data.source import Source
 from fastsom.model import sompak
+from fastsom.reading import records
+from fastsom.reading.layout import Layout, note
+from fastsom.reading.numbers import Numbers, code_numbers, without_codes
+from fastsom.reading.options import Reading
+from fastsom.reading.totals import summary_rows
 
 _SUFFIXES = {
     "parquet": (".parquet", ".pq"),

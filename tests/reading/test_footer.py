@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cli.reading.texts import cases, layout_of
+from tests.reading.texts import cases, layout_of
 
 NAMED = "id,w,x,y\n" + "A,5,1,2\n" * 6
 NUMBERS = "w,x,y\n" + "5,1,2\n" * 6

@@ -1,4 +1,4 @@
-from tests.cli.reading.texts import cases, layout_of
+from tests.reading.texts import cases, layout_of
 
 BODY = "id,x,y\nA,5,1\nB,3,4\nC,8,2"
 

@@ -2,9 +2,9 @@
 
 import re
 
-from fastsom.cli.reading.numbers import looks_numeric
-from fastsom.cli.reading.rows import MARGIN, Row, Rows
-from fastsom.cli.reading.shape import Shape, filled_cells
+from fastsom.reading.numbers import looks_numeric
+from fastsom.reading.rows import MARGIN, Row, Rows
+from fastsom.reading.shape import Shape, filled_cells
 
 # Several words, a label, a footnote's star, a bracket, or any sign at the start.
 _SIGN_OF_PROSE = re.compile(r"[\s:*(]|^\W")

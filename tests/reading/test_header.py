@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cli.reading.texts import cases, layout_of
+from tests.reading.texts import cases, layout_of
 
 MEASURED = "0.9,0.2,0.4\n" * 9
 

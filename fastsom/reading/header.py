@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
-from fastsom.cli.reading.numbers import looks_numeric
-from fastsom.cli.reading.rows import Row
-from fastsom.cli.reading.shape import Shape
 from fastsom.data.columns.column import NUMERAL
+from fastsom.reading.numbers import looks_numeric
+from fastsom.reading.rows import Row
+from fastsom.reading.shape import Shape
 
 # Records and forecasts span these years. A wider range would take more measurements for years.
 _YEARS = range(1800, 2201)

@@ -9,16 +9,16 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from fastsom.cli.reading.footer import footer_lines
-from fastsom.cli.reading.foreign import refuse_foreign_formats
-from fastsom.cli.reading.header import is_header
-from fastsom.cli.reading.numbers import gap_marks, looks_numeric
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.records import Records
-from fastsom.cli.reading.rows import MARGIN, Row, Rows, note
-from fastsom.cli.reading.shape import Shape, learn_shape
-from fastsom.cli.reading.title import count_title_rows
-from fastsom.cli.reading.widths import check_widths, lacks_name_over_row_names, width_without_header
+from fastsom.reading.footer import footer_lines
+from fastsom.reading.foreign import refuse_foreign_formats
+from fastsom.reading.header import is_header
+from fastsom.reading.numbers import gap_marks, looks_numeric
+from fastsom.reading.options import Reading
+from fastsom.reading.records import Records
+from fastsom.reading.rows import MARGIN, Row, Rows, note
+from fastsom.reading.shape import Shape, learn_shape
+from fastsom.reading.title import count_title_rows
+from fastsom.reading.widths import check_widths, lacks_name_over_row_names, width_without_header
 
 __all__ = ["Layout", "note"]
 

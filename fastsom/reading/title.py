@@ -2,8 +2,8 @@
 
 import itertools
 
-from fastsom.cli.reading.rows import Row, Rows
-from fastsom.cli.reading.shape import Shape
+from fastsom.reading.rows import Row, Rows
+from fastsom.reading.shape import Shape
 
 
 def count_title_rows(top: list[Row], rows: Rows, shape: Shape) -> int:

@@ -1,4 +1,4 @@
-from tests.cli.reading.texts import cases, records_of
+from tests.reading.texts import cases, records_of
 
 
 @cases(

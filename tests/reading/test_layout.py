@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cli.reading.texts import cases, layout_of
+from tests.reading.texts import cases, layout_of
 
 
 @cases(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fastsom.cli.reading.layout import Layout
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.records import from_text
+from fastsom.reading.layout import Layout
+from fastsom.reading.options import Reading
+from fastsom.reading.records import from_text
 
 
 def cases(names, table):

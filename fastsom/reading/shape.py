@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from fastsom.cli.reading.numbers import looks_numeric
-from fastsom.cli.reading.quoting import SPACES
-from fastsom.cli.reading.rows import Row, Rows
+from fastsom.reading.numbers import looks_numeric
+from fastsom.reading.quoting import SPACES
+from fastsom.reading.rows import Row, Rows
 from fastsom.runtime.arrays import spread_indices
 
 # Enough rows, from all over the file, to outvote titles and footers.

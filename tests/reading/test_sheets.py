@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_array_equal
 
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.sheets import read
+from fastsom.reading.options import Reading
+from fastsom.reading.sheets import read
 from tests.cases import TABLES, seeds
 
 CLEAN = [[1200.5, 12, 3], [950.25, 7, 4], [310, 55, 9], [2875.75, 31, 2], [18.5, 2, 6]]

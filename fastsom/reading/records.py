@@ -11,9 +11,9 @@ import polars as pl
 from bs4 import UnicodeDammit
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from fastsom.cli.reading.delimiters import DELIMITERS, find_delimiter
-from fastsom.cli.reading.options import Reading
-from fastsom.cli.reading.quoting import SPACES, join_quoted_lines, split_cells
+from fastsom.reading.delimiters import DELIMITERS, find_delimiter
+from fastsom.reading.options import Reading
+from fastsom.reading.quoting import SPACES, join_quoted_lines, split_cells
 
 # A binary file shows a zero byte within so many characters of its start.
 _TRIED_CHARACTERS = 1000

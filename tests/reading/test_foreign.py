@@ -1,4 +1,4 @@
-from tests.cli.reading.texts import cases, layout_of
+from tests.reading.texts import cases, layout_of
 
 
 @cases(

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from fastsom.cli.reading.rows import Row, Rows, note
-from fastsom.cli.reading.shape import Shape
+from fastsom.reading.rows import Row, Rows, note
+from fastsom.reading.shape import Shape
 
 
 def lacks_name_over_row_names(header: Row, rows: Rows, shape: Shape) -> bool:
