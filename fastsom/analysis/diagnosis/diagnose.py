@@ -1,91 +1,27 @@
 """Gather the findings."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis import faults
-from fastsom.analysis.diagnosis import shape
 from fastsom.analysis.diagnosis.codes import find_codes
+from fastsom.analysis.diagnosis.disorder import find_disorder
 from fastsom.analysis.diagnosis.dominance import find_dominant_features
 from fastsom.analysis.diagnosis.finding import Finding
-from fastsom.analysis.diagnosis.folds import Fold, excess_dimensions, find_fold
-from fastsom.analysis.diagnosis.misplaced import Misplaced, find_strays, find_swaps
 from fastsom.analysis.diagnosis.mixed import find_mixed
 from fastsom.analysis.diagnosis.outliers import find_outliers
 from fastsom.analysis.diagnosis.ruin import find_ruin
-from fastsom.analysis.diagnosis.twists import Twist, find_twists
 from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.model.map import Map, MapLike, encoding_of, map_of
 from fastsom.quality.assessment import Assessment, assess
-from fastsom.runtime.arrays import Indices
 from fastsom.runtime.pool import thread_count
 
-_MAX_ROUNDS = 4
-# A small map is rough, so undoing a twist must gain this share of all its squared edges.
-_SMALL_MAP, _SMALL_MAP_GAIN = 50, 0.12
-_SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 2**19
-
-
-@dataclass(frozen=True)
-class Disorder:
-    """The faults of a codebook's order. `order` puts its units back, as far as is known."""
-
-    findings: list[Finding]
-    order: Indices
-    strays: list[Misplaced]
-    needs_training: bool
-
-
-def find_disorder(som: Map, threads: int) -> Disorder:
-    """Find twists, swaps, strays and folds. Each is undone before the search goes on."""
-    grid = som.grid
-    points = shape.weighted_points(som)
-    points /= np.abs(points).max() or 1
-    order = np.arange(grid.n_units)
-    findings = []
-    is_smooth = False
-
-    def in_given_map(fault: Misplaced) -> Finding:
-        return fault._replace(units=tuple(sorted(order[list(fault.units)].tolist()))).finding(som)
-
-    def counts(twist: Twist) -> bool:
-        """Pass over the bow ties that a sheet cannot avoid if its data lie along a line."""
-        steps = np.diff(points[grid.edges], axis=1) if grid.n_units < _SMALL_MAP else np.zeros(1)
-        if 2 * twist.per_feature.sum() < _SMALL_MAP_GAIN * np.vdot(steps, steps):
-            return False
-        return twist.is_sharp or excess_dimensions(som, 2, threads) >= 0
-
-    for _ in range(_MAX_ROUNDS):
-        step = np.arange(grid.n_units)
-        swaps = []
-        twists: list[Twist] = find_twists(grid, points, counts)
-        if not twists:
-            local = shape.fit(grid, points, threads)
-            swaps = find_swaps(grid, points, local)
-        if not twists and not swaps:
-            strays = find_strays(grid, local, som.radius)
-            break
-        for twist in twists:
-            findings.append(twist.finding(som))
-            step = step[faults.mirroring(grid, twist.start, twist.axis)]
-            is_smooth |= not twist.is_sharp
-        for swap in swaps:
-            findings.append(in_given_map(swap))
-            step[list(swap.units)] = swap.units[::-1]
-        points, order = points[step], order[step]
-    else:
-        strays, is_smooth = [], True
-
-    for stray in strays:
-        findings.append(in_given_map(stray))
-        points[stray.units] -= local.residual[stray.units]
-    fold: Fold | None = find_fold(som, points, threads)
-    if fold:
-        findings.append(fold._replace(units=np.sort(order[fold.units])).finding(som))
-    return Disorder(findings, order, strays, is_smooth or bool(fold and fold.is_needless(som)))
+# The sample has about so many values, which are sorted in a few milliseconds.
+_SAMPLE_VALUES = 2**19
+# However wide the rows are, the ends of a feature need so many.
+_LEAST_SAMPLED = 500
+# With so many, even a large map's units have enough to show two populations.
+_MOST_SAMPLED = 20_000
 
 
 def diagnose(
@@ -127,31 +63,35 @@ def diagnose(
 
 def assess_for_diagnosis(som: Map, features: Table, threads: int) -> Assessment:
     """Search the data once, and keep the sample that a diagnosis needs."""
-    n_sampled = min(max(_SAMPLE_VALUES // som.n_features, 500), _SAMPLE_ROWS)
+    n_sampled = int(np.clip(_SAMPLE_VALUES // som.n_features, _LEAST_SAMPLED, _MOST_SAMPLED))
     return assess(som, features, threads, n_sampled=n_sampled)
 
 
 def findings_of(assessment: Assessment) -> list[Finding]:
     """Diagnose a map that has been assessed. What only follows from another fault is left out."""
-    som = assessment.som
     codes = find_codes(assessment)
     coded = {feature for code in codes for feature in code.features}
-    ruin = [
-        each
-        for each in find_ruin(assessment)
-        if each.kind != "mismatch" or not coded >= set(each.features)
-    ]
-    findings = [*codes, *ruin, *find_dominant_features(assessment)]
-    if not ruin:
-        outliers = find_outliers(som, assessment.table, assessment.stats, assessment.threads)
-        local = [*find_disorder(som, assessment.threads).findings, *find_mixed(assessment)]
-        local = [each for each in local if all(each.units != outlier.units for outlier in outliers)]
-        findings += outliers + [
-            each for each in local if coded.isdisjoint(each.features) or each.kind == "twist"
-        ]
-    findings = [
-        each
-        for each in findings
-        if each in codes or not (each.features and coded >= set(each.features))
-    ]
+
+    def is_due_to_codes(finding: Finding) -> bool:
+        return bool(finding.features) and coded.issuperset(finding.features)
+
+    dominant = find_dominant_features(assessment)
+    ruin = find_ruin(assessment)
+    if ruin and not is_due_to_codes(ruin):
+        others = [ruin, *dominant]  # in a ruined map, single units mean nothing
+    else:
+        others = [*dominant, *_local_findings(assessment, coded)]
+    findings = codes + [finding for finding in others if not is_due_to_codes(finding)]
     return sorted(findings, key=lambda finding: -finding.severity)
+
+
+def _local_findings(assessment: Assessment, coded: set[int]) -> list[Finding]:
+    """Find the faults of single units. Outliers and codes also pull units out of place."""
+    outliers = find_outliers(assessment)
+    pulled = {outlier.units for outlier in outliers}
+    others = find_disorder(assessment.som, assessment.threads).findings + find_mixed(assessment)
+    return outliers + [
+        finding
+        for finding in others
+        if finding.units not in pulled and coded.isdisjoint(finding.features)
+    ]

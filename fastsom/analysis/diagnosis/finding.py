@@ -8,8 +8,13 @@ import numpy as np
 from fastsom.model.map import Map, encoding_of
 from fastsom.runtime.arrays import Floats
 
-# A finding lists the features that make up this share of it, but no more than this many.
-_SHARE_LISTED, _MAX_LISTED, _MAX_NAMED = 0.9, 10, 3
+# A finding lists the features that make up this share of it. The rest is noise.
+_SHARE_LISTED = 0.9
+# More features than this point nowhere.
+_MAX_LISTED = 10
+#: More names than this do not fit in a sentence.
+MAX_NAMED = 3
+#: A finding lists no more rows, so that its size does not grow with the table's.
 MAX_ROWS = 10_000
 REPAIR = "Mend it with fastsom.repair(som, X)."
 
@@ -63,11 +68,10 @@ def leading_features(amounts: Floats) -> tuple[int, ...]:
 
 def name_features(som: Map, features: Sequence[int]) -> str:
     """Name the columns of the first few features in a phrase."""
-    names = dict.fromkeys(
-        encoding_of(som).column_labels[encoding_of(som).columns.sources[feature]]
-        for feature in features
-    )
-    *others, last = list(names)[:_MAX_NAMED]
+    encoding = encoding_of(som)
+    columns = encoding.columns.sources[list(features)]
+    names = dict.fromkeys(encoding.column_labels[column] for column in columns)
+    *others, last = list(names)[:MAX_NAMED]
     return f"{', '.join(others)} and {last}" if others else last
 
 

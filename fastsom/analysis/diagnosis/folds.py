@@ -10,13 +10,22 @@ from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.frame import frame_codebook
 from fastsom.search.subspace import leading_subspace
 
-# A unit is on a crease if the map turns by more than 120 degrees within two units of it.
-_TURNED, _SPAN = -0.5, 2
-# A crease across a sheet has at least this many units, and this share of its shorter side.
-_MIN_UNITS, _MIN_SHARE_OF_SIDE = 3, 0.3
+# A map has folded where it turns by more than 120 degrees, which has this cosine.
+_TURNED = -0.5
+# Training rounds a crease off, so the turn is measured over so many units to either side.
+_SPAN = 2
+# Fewer units than this are a kink, and no crease across a sheet.
+_MIN_UNITS = 3
+# So is less than this share of its shorter side.
+_MIN_SHARE_OF_SIDE = 0.3
+# A tangent below this share of the mean is rounding, and has no direction.
+_NO_DIRECTION = 1e-3
 # The prototypes fill as many dimensions as it takes to hold this share of their variance.
 _FLAT = 0.98
+# Up to so many features, all directions are found faster than the leading few.
 _FEW_FEATURES = 16
+# A fold that the data call for is so many times milder than its share of the units.
+_NORMAL_FOLD = 10
 
 
 class Fold(NamedTuple):
@@ -37,22 +46,19 @@ class Fold(NamedTuple):
             f"The map bends back on itself at {len(self.units)} of its {som.grid.n_units} units, "
             f"mainly in {name_features(som, features)}. "
         )
+        units = tuple(self.units.tolist())
         share = len(self.units) / som.grid.n_units
         if self.is_needless(som):
             message += "The data are flat enough to do without that."
-        elif self.excess < 0:
+            return Finding("fold", units, features, share**0.5, message, REPAIR)
+        if self.excess < 0:
             message += "That is normal, because the data have fewer dimensions than the map."
         elif som.grid.topology != "sheet":
             message += "That is normal for a map whose edges are joined, unless the data loop too."
         else:
             message += "That is normal, because the data have more dimensions than the map."
-        severity = share**0.5 if self.is_needless(som) else share / 10
-        advice = (
-            REPAIR
-            if self.is_needless(som)
-            else "Nothing need be done; fastsom.tune(X) tries other grids."
-        )
-        return Finding("fold", tuple(self.units.tolist()), features, severity, message, advice)
+        advice = "Nothing need be done; fastsom.tune(X) tries other grids."
+        return Finding("fold", units, features, share / _NORMAL_FOLD, message, advice)
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
@@ -73,31 +79,34 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
         return None
     sheet = points.reshape(*sides, -1)
     tangents = [_tangent(sheet, axis) for axis in range(len(sides))]
-    # On a sheet, the inner product of two parallelograms is a determinant (Binet-Cauchy).
-    is_sheet = len(sides) == 2 and som.n_features > 1
-    if is_sheet:
-        u, v = tangents
-        areas = np.sqrt(np.maximum(_dot(u, u) * _dot(v, v) - _dot(u, v) ** 2, 0))
     on_crease = np.zeros(sides, bool)
     per_feature = np.zeros(points.shape[1])
     for axis, tangent in enumerate(tangents):
         span = _SPAN if sides[axis] > 3 * _SPAN else 1
-        parts = np.s_[: -2 * span, span:-span, 2 * span :]
-        a, at, b = ((slice(None),) * axis + (part,) for part in parts)
-        if is_sheet:
-            overlap = _dot(u[a], u[b]) * _dot(v[a], v[b]) - _dot(u[a], v[b]) * _dot(v[a], u[b])
-            sizes = areas
-        else:
-            overlap = _dot(tangent[a], tangent[b])
-            sizes = np.sqrt(_dot(tangent, tangent))
-        turned = overlap < _TURNED * sizes[a] * sizes[b] - (1e-3 * sizes.mean()) ** 2
-        on_crease[at] |= turned
+        before, at, after = (
+            (slice(None),) * axis + (part,) for part in np.s_[: -2 * span, span:-span, 2 * span :]
+        )
+        frame = tangents if len(sides) == 2 and som.n_features > 1 else [tangent]
+        sizes = np.sqrt(np.maximum(_overlap(frame, frame), 0))
+        overlap = _overlap([each[before] for each in frame], [each[after] for each in frame])
+        slack = (_NO_DIRECTION * sizes.mean()) ** 2
+        is_turned = overlap < _TURNED * sizes[before] * sizes[after] - slack
+        on_crease[at] |= is_turned
         for each in tangents:
-            per_feature += ((each[a][turned] - each[b][turned]) ** 2).sum(axis=0)
+            per_feature += ((each[before][is_turned] - each[after][is_turned]) ** 2).sum(axis=0)
     units = np.flatnonzero(on_crease)
-    if len(units) < (max(_MIN_UNITS, _MIN_SHARE_OF_SIDE * min(sides)) if len(sides) > 1 else 1):
+    fewest = max(_MIN_UNITS, _MIN_SHARE_OF_SIDE * min(sides)) if len(sides) > 1 else 1
+    if len(units) < fewest:
         return None
     return Fold(units, per_feature, excess_dimensions(som, len(sides), threads))
+
+
+def _overlap(first: list[Floats], second: list[Floats]) -> Floats:
+    """Return the inner product of two tangents, or of two parallelograms (Binet-Cauchy)."""
+    if len(first) == 1:
+        return _dot(first[0], second[0])
+    (u, v), (other_u, other_v) = first, second
+    return _dot(u, other_u) * _dot(v, other_v) - _dot(u, other_v) * _dot(v, other_u)
 
 
 def excess_dimensions(som: Map, n_axes: int, threads: int) -> int:

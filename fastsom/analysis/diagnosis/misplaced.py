@@ -16,18 +16,31 @@ from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 
-# A unit is suspect above this misfit, and this many times what four in five of the units have.
-_SUSPECT, _SUSPECT_TIMES_USUAL = 0.25, 4.0
+# Below this misfit a unit lies on its plane, however smooth the others are.
+_SUSPECT = 0.25
+# On a rough map, it takes this many times the misfit of the usual unit,
+_SUSPECT_TIMES_USUAL = 4.0
+# which is the one at this quantile.
+_USUAL_MISFIT = 0.8
 # A sound map has some suspects, so each needs proof: a partner with which an exchange helps both,
 # and leaves at most this share of their squared residuals.
 _LEFT_AFTER_SWAP = 0.2
+# Near units are part of each other's planes, and a crumpled map has many pairs that would gain.
 _NEAR_TIMES_THRESHOLD = 3.0
-# Without a partner it takes this misfit, and a residual this many times that of nine in ten units.
-_ALONE, _ALONE_TIMES_USUAL = 4.0, 12.0
-# Below this radius units follow their own rows, and it takes so many times that misfit.
-_ROUGH_RADIUS, _ROUGH_TIMES = 0.4, 4.0
-# Each try compares a suspect with all units, so give up after this many in vain.
-_MAX_FAILURES, _MAX_SWAPS = 4, 64
+# Each try compares a suspect with all units, so the search gives up after so many in vain.
+_MAX_FAILURES = 4
+# A map with more faults than this is disordered as a whole.
+_MAX_FAULTS = 64
+# Without a partner as proof, it takes this misfit.
+_ALONE = 4.0
+# Within a tight cluster any unit has that, so its residual must be this many times the usual,
+_ALONE_TIMES_USUAL = 12.0
+# which is the one at this quantile.
+_USUAL_RESIDUAL = 0.9
+# Below this radius units follow their own rows,
+_ROUGH_RADIUS = 0.4
+# and it takes so many times the misfit.
+_ROUGH_TIMES = 4.0
 
 
 class Misplaced(NamedTuple):
@@ -58,18 +71,19 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
     """Return pairs of units that would each fit the other's plane far better than its own."""
     scores = shape.misfit.copy()
     swaps: list[Misplaced] = []
-    threshold = max(_SUSPECT, _SUSPECT_TIMES_USUAL * quantile(scores, 0.8))
+    threshold = max(_SUSPECT, _SUSPECT_TIMES_USUAL * quantile(scores, _USUAL_MISFIT))
     if scores.max() <= threshold:
         return swaps
     errors = _squares(shape.residual)
     expected = points - shape.residual
     is_free = np.ones(len(points), bool)
     failures = 0
-    while failures < _MAX_FAILURES and len(swaps) < _MAX_SWAPS:
+    while failures < _MAX_FAILURES and len(swaps) < _MAX_FAULTS:
         unit = int(scores.argmax())
         if scores[unit] <= threshold:
             break
         scores[unit] = 0
+        # How each unit would fit in this one's place, and this one in each unit's.
         here = _squares(points - expected[unit])
         there = _squares(expected - points[unit])
         partner = int(np.argmax(np.where(is_free, errors - here - there, -np.inf)))
@@ -77,7 +91,6 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
         after = np.array([here[partner], there[partner]])
         is_proven = after.sum() < _LEFT_AFTER_SWAP * before.sum() and all(after < before)
         if is_proven and grid.squared_distances(np.array(unit), np.array(partner)) < REACH**2:
-            # Each is part of the other's plane, and a crumpled map has many such pairs.
             is_proven = shape.misfit[unit] > _NEAR_TIMES_THRESHOLD * threshold
         if is_proven:
             pair = min(unit, partner), max(unit, partner)
@@ -93,12 +106,11 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
 def find_strays(grid: Grid, shape: LocalShape, radius: float) -> list[Misplaced]:
     """Return the units that lie far off their plane, and farther than any of their neighbours."""
     scores = shape.misfit
-    suspects = np.flatnonzero(scores > _ALONE * (_ROUGH_TIMES if radius < _ROUGH_RADIUS else 1))
-    if not len(suspects):
-        return []
+    threshold = _ALONE * _ROUGH_TIMES if radius < _ROUGH_RADIUS else _ALONE
+    suspects = np.flatnonzero(scores > threshold)
     errors = _squares(shape.residual)
-    suspects = suspects[errors[suspects] > _ALONE_TIMES_USUAL * quantile(errors, 0.9)]
-    suspects = suspects[np.argsort(-errors[suspects], kind="stable")[:_MAX_SWAPS]]
+    suspects = suspects[errors[suspects] > _ALONE_TIMES_USUAL * quantile(errors, _USUAL_RESIDUAL)]
+    suspects = suspects[np.argsort(-errors[suspects], kind="stable")[:_MAX_FAULTS]]
     is_near = grid.squared_distances(suspects[:, None], suspects) < REACH**2
     return [
         Misplaced((int(unit),), float(scores[unit] / (1 + scores[unit])), shape.residual[unit] ** 2)

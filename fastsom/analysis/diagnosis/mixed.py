@@ -13,43 +13,59 @@ from fastsom.model.map import encoding_of, prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Array, Floats
 
-_MAX_SUSPECTS, _FEWEST_ROWS, _SMALLEST_SHARE = 8, 10, 0.05
-# Two populations lie this many of their own sds apart. The distance between them makes up the
-# second share of the unit's variance, and the third of the whole map's squared error.
-_APART, _OF_UNIT, _OF_MAP = 6.0, 0.3, 0.03
+# Only the units of most variance are looked into, since each takes a reading of its rows.
+_MAX_SUSPECTS = 8
+# So many of their values show the populations, and take little memory.
+_MAX_VALUES = 2**22
+# Fewer rows than this are outliers, and no population.
+_SMALLEST_POPULATION = 10
+# A feature of fewer distinct values has gaps of its own.
+_FEWEST_VALUES = 10
+# Populations matter if their distance makes up this share of the whole map's squared error.
+_OF_MAP = 0.03
+# The gap between two populations covers this share of their distance, to either side of its middle.
+_GAP_REACH = 1 / 8
+# It is empty but for a few strays: this share of the smaller population.
+_STRAYS = 0.02
+# The main axis is found from a row that is far out, but no outlier: one in so many lies farther.
+_ONE_IN = 20
+# So many power iterations bring it near enough.
+_AXIS_STEPS = 6
 
 
 def find_mixed(assessment: Assessment) -> list[Finding]:
-    """Report the units whose rows fall into groups with a wide gap between them."""
-    som = assessment.som
-    stats = assessment.stats
-    weights = prototypes_of(assessment.som).weights * ~encoding_of(assessment.som).is_level
+    """Report the units whose rows fall into two groups with an empty gap between them."""
+    som, stats = assessment.som, assessment.stats
+    weights = prototypes_of(som).weights * ~encoding_of(som).is_level
     scatter = (stats.scatter * weights).sum(axis=1)
-    whole = stats.squared_error
-    units = []
-    rows = []
+    least = _OF_MAP * stats.squared_error
+    suspects = np.argsort(-scatter, kind="stable")[:_MAX_SUSPECTS]
+    most_members = _MAX_VALUES // som.n_features + 2 * _SMALLEST_POPULATION
+
+    units: list[int] = []
+    rows: list[int] = []
     amounts = np.zeros(som.n_features)
-    for unit in np.argsort(-scatter, kind="stable")[:_MAX_SUSPECTS].tolist():
-        table, winners, positions = assessment.sample
-        members = np.flatnonzero(winners == unit)[: 2**22 // som.n_features + 2 * _FEWEST_ROWS]
-        if scatter[unit] <= _OF_MAP * whole or len(members) < 2 * _FEWEST_ROWS:
+    for unit in suspects[scatter[suspects] > least].tolist():
+        sample = assessment.sample
+        members = np.flatnonzero(sample.winners == unit)[:most_members]
+        if len(members) < 2 * _SMALLEST_POPULATION:
             continue
-        points = np.nan_to_num((table.read(members) - stats.centroids[unit]) * np.sqrt(weights))
-        is_minor = _two_populations(points)
+        deviations = sample.table.read(members) - stats.centroids[unit]
+        points = np.nan_to_num(deviations * np.sqrt(weights))
+        is_minor = _smaller_population(points)
         if is_minor is None:
             continue
-        between = (
-            points[is_minor].mean(axis=0) - points[~is_minor].mean(axis=0)
-        ) ** 2 * is_minor.var()
-        if (
-            between.sum() > _OF_UNIT * points.var(axis=0).sum()
-            and between.sum() * stats.hits[unit] > _OF_MAP * whole
-        ):
+        gap = points[is_minor].mean(axis=0) - points[~is_minor].mean(axis=0)
+        between = gap**2 * is_minor.var() * stats.hits[unit]
+        if between.sum() > least:
             units.append(unit)
-            rows += positions[members[is_minor]].tolist()
-            amounts += between * stats.hits[unit]
-    if not units:
-        return []
+            rows += sample.rows[members[is_minor]].tolist()
+            amounts += between
+    return [_finding(assessment, units, rows, amounts)] if units else []
+
+
+def _finding(assessment: Assessment, units: list[int], rows: list[int], amounts: Floats) -> Finding:
+    som = assessment.som
     features = leading_features(amounts)
     others = f" and {len(units) - 1} more hold" if len(units) > 1 else " holds"
     message = (
@@ -57,34 +73,40 @@ def find_mixed(assessment: Assessment) -> list[Finding]:
         f"in {name_features(som, features)}."
     )
     advice = "Train a larger map, or to a smaller radius, as fastsom.segment(X) does."
-    severity = min(float(amounts.sum() / whole), 1)
+    severity = min(float(amounts.sum() / assessment.stats.squared_error), 1)
     listed = tuple(sorted(set(rows))[:MAX_ROWS])
-    return [Finding("mixed", tuple(sorted(units)), features, severity, message, advice, listed)]
+    return Finding("mixed", tuple(sorted(units)), features, severity, message, advice, listed)
 
 
-def _two_populations(points: Floats) -> Array | None:
-    """Split centred points at the best place along their main axis. Return the smaller side."""
-    axis = points[np.einsum("rf,rf->r", points, points).argsort()[-len(points) // 20 - 1]]
-    for _ in range(6):
+def _smaller_population(points: Floats) -> Array | None:
+    """Split centred points along their main axis. If a gap parts them, return the smaller side."""
+    axis = _main_axis(points)
+    if len(np.unique(points[:, np.abs(axis).argmax()])) < _FEWEST_VALUES:
+        return None
+    along = np.einsum("rf,f->r", points, axis)
+    along -= along.mean()
+    ordered = np.sort(along)
+    low, high = np.split(ordered, [_best_cut(ordered)])
+    middle = (low[-1] + high[0]) / 2
+    n_in_gap = np.count_nonzero(np.abs(ordered - middle) < _GAP_REACH * (high.mean() - low.mean()))
+    if n_in_gap > _STRAYS * min(len(low), len(high)):
+        return None
+    return np.asarray(along > middle if len(low) > len(high) else along <= middle)
+
+
+def _main_axis(points: Floats) -> Floats:
+    by_length = np.einsum("rf,rf->r", points, points).argsort()
+    axis = points[by_length[-len(points) // _ONE_IN - 1]]
+    for _ in range(_AXIS_STEPS):
         axis = np.einsum("r,rf->f", np.einsum("rf,f->r", points, axis), points)
         axis /= np.abs(axis).max() or 1
-    along = np.einsum("rf,f->r", points, axis)
-    ordered = np.sort(along - along.mean())
-    n = len(along)
-    sizes = np.arange(1, n)
-    sums = ordered.cumsum()[:-1]
-    least = max(_FEWEST_ROWS, _SMALLEST_SHARE * n)
-    gains = np.where(np.minimum(sizes, n - sizes) >= least, sums**2 * n / (sizes * (n - sizes)), 0)
-    cut = int(gains.argmax()) + 1
-    low, high = ordered[:cut], ordered[cut:]
-    # A feature of a few distinct values has gaps too, but no spread between them.
-    main = points[:, np.abs(axis).argmax()]
-    if not gains.any() or len(np.unique(main)) < _FEWEST_ROWS:
-        return None
-    middle = (low[-1] + high[0]) / 2
-    quarter = (high.mean() - low.mean()) / 8
-    is_empty = np.count_nonzero(np.abs(ordered - middle) < quarter) <= 0.02 * min(cut, n - cut)
-    if not is_empty and high.mean() - low.mean() < _APART * np.sqrt((low.var() + high.var()) / 2):
-        return None
-    is_high = along - along.mean() > middle
-    return np.asarray(is_high if 2 * cut > n else ~is_high)
+    return np.asarray(axis)
+
+
+def _best_cut(ordered: Floats) -> int:
+    """Return how many of some centred values lie below the cut that explains most variance."""
+    count = len(ordered)
+    below = np.arange(1, count)
+    gains = ordered.cumsum()[:-1] ** 2 * count / (below * (count - below))
+    is_allowed = np.minimum(below, count - below) >= _SMALLEST_POPULATION
+    return int(np.where(is_allowed, gains, -1).argmax()) + 1

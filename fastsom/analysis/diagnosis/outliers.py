@@ -9,21 +9,40 @@ from fastsom.analysis.diagnosis.finding import Finding, name_features, name_unit
 from fastsom.analysis.diagnosis.shape import quantile
 from fastsom.data.table import Table
 from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
+from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Array, Floats, Indices, even_fractions
-from fastsom.search.stats import VoronoiStats
 
-# In one feature, an outlier lies this many of the usual distances within a unit away. Narrow
-# data have tiny units, so it is also this many of the feature's sds.
-_FAR, _FAR_IN_ALL = 7.0, 1.5
-# A unit of a few samples is itself an outlier at this many times the extent of all other units.
+# An outlier lies this many of the usual distances within a unit away, in one feature.
+_FAR = 7.0
+# Narrow data have tiny units, so it must also lie this many of the feature's own sds away.
+_FAR_IN_SDS = 1.5
+# Samples count with the farthest if their squared distance is at least this share of its.
+_WITH_FARTHEST = 0.1
+# The thin end of a tail is no outlier: those lie this many times as far out as all the rest.
+_GAP = 2.5
+# Outliers may win a unit for themselves. It then lies this many times the others' extent away.
 _FAR_UNIT = 3.0
-# "A few" samples are at most the first number, or this share of all up to the last.
-_FEW, _FEW_OF_ALL, _NEVER_FEW = 5, 0.001, 1000
+# More samples than this are a population,
+_FEW = 5
+# unless they are less than this share of a large table.
+_FEW_OF_ALL = 0.001
+# So many are one however large it is, which bounds the memory.
+_NEVER_FEW = 1000
 # Of a unit's samples, so many are kept from each end, and about as many from all over.
 _KEPT = 2 * _NEVER_FEW
-_GAP = 2.5
+# Only the worst units are looked into, since the rows of each are held.
 _MAX_SUSPECTS = 8
+# Their rows are read in blocks of so many values, of which one feature is kept.
 _VALUES_AT_ONCE = 2**20
+
+
+class _Norms(NamedTuple):
+    """What is usual in a table. Rows count as their weight over the mean weight."""
+
+    n_rows: float
+    few: float  #: the most rows that can be outliers together
+    within: float  #: the variance within a unit, summed over the features
+    variances: Floats  #: of all rows, per feature
 
 
 class _Suspect(NamedTuple):
@@ -40,78 +59,91 @@ class _Members(NamedTuple):
     is_drawn: Array
 
     def trimmed(self) -> "_Members":
-        kept = self.is_drawn.copy()
         order = np.argsort(self.values, kind="stable")
+        kept = self.is_drawn.copy()
         kept[order[:_KEPT]] = kept[order[-_KEPT:]] = True
         return _Members(self.rows[kept], self.values[kept], self.is_drawn[kept])
 
 
-def find_outliers(som: Map, table: Table, stats: VoronoiStats, threads: int) -> list[Finding]:
+def find_outliers(assessment: Assessment) -> list[Finding]:
     """Report a few samples far from the rest of their unit, or so far out that they own a unit."""
-    weights = prototypes_of(som).weights * ~encoding_of(som).is_level
-    units = np.flatnonzero(stats.hits)
-    mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
-    scatter, sizes = stats.scatter[units] * (weights / mean_weight), stats.hits[units] / mean_weight
-    # The usual variance within a unit leaves out the units that outliers could be in.
-    per_unit = scatter.sum(axis=1)
-    rest = per_unit.argsort()[: max(len(units) - _MAX_SUSPECTS, (len(units) + 1) // 2)]
-    usual = float(per_unit[rest].sum() / max(sizes[rest].sum() - len(rest), 1))
-    few = min(max(_FEW, _FEW_OF_ALL * sizes.sum()), _NEVER_FEW)
-
-    excess = scatter.max(axis=1) - usual * sizes
-    suspects = {
-        int(units[i]): _Suspect(int(scatter[i].argmax()), None, sizes[i])
-        for i in (-excess).argsort()[:_MAX_SUSPECTS]
-        if excess[i] > _FAR**2 * usual / 2 > 0
-    }
-    centroids = np.where(stats.counts > 0, stats.centroids, prototypes_of(som).codebook)[units]
-    for i, suspect in _lone_units(centroids, sizes, weights, usual, few).items():
-        suspects[int(units[i])] = suspect
+    suspects, norms = _suspects(assessment)
     if not suspects:
         return []
-    members = table.numbered().fold(partial(_members, som, suspects), threads, _merge)
-    n = float(sizes.sum())
-    variances = stats.sds**2 * weights
+    task = partial(_members, assessment.som, suspects)
+    members = assessment.table.numbered().fold(task, assessment.threads, _merge)
     findings = (
-        _confirm(som, table, some, unit, suspect, (usual, variances[suspect.feature]), few, n)
-        for some, (unit, suspect) in zip(members, suspects.items(), strict=True)
+        _confirmed(assessment, norms, unit, suspect, own)
+        for (unit, suspect), own in zip(suspects.items(), members, strict=True)
     )
     return [finding for finding in findings if finding]
 
 
+def _suspects(assessment: Assessment) -> tuple[dict[int, _Suspect], _Norms]:
+    """Name units by their statistics: those of much scatter in a feature, and lone ones."""
+    som, stats, table = assessment.som, assessment.stats, assessment.table
+    weights = prototypes_of(som).weights * ~encoding_of(som).is_level
+    units = np.flatnonzero(stats.hits)
+    mean_weight = 1 if table.weights is None else stats.hits.sum() / table.n_rows
+    scatter = stats.scatter[units] * (weights / mean_weight)
+    sizes = stats.hits[units] / mean_weight
+    norms = _Norms(
+        n_rows=float(sizes.sum()),
+        few=min(max(_FEW, _FEW_OF_ALL * sizes.sum()), _NEVER_FEW),
+        within=_usual_variance(scatter.sum(axis=1), sizes),
+        variances=stats.sds**2 * weights,
+    )
+    # One far sample of two adds half of its squared distance to the scatter.
+    excess = scatter.max(axis=1) - norms.within * sizes
+    suspects = {
+        int(units[i]): _Suspect(int(scatter[i].argmax()), None, sizes[i])
+        for i in (-excess).argsort()[:_MAX_SUSPECTS]
+        if excess[i] > _FAR**2 * norms.within / 2 > 0
+    }
+    centroids = np.where(stats.counts > 0, stats.centroids, prototypes_of(som).codebook)[units]
+    for i, suspect in _lone_units(centroids, sizes, weights, norms).items():
+        suspects[int(units[i])] = suspect
+    return suspects, norms
+
+
+def _usual_variance(scatter: Floats, sizes: Floats) -> float:
+    """Pool the variance within the units, but for those that outliers could be in."""
+    n_pooled = max(len(sizes) - _MAX_SUSPECTS, (len(sizes) + 1) // 2)
+    pooled = scatter.argsort()[:n_pooled]
+    return float(scatter[pooled].sum() / max(sizes[pooled].sum() - n_pooled, 1))
+
+
 def _lone_units(
-    centroids: Floats, sizes: Floats, weights: Floats, usual: float, few: float
+    centroids: Floats, sizes: Floats, weights: Floats, norms: _Norms
 ) -> dict[int, _Suspect]:
     middle = np.partition(centroids, len(sizes) // 2, axis=0)[len(sizes) // 2]
     gaps = (centroids - middle) ** 2 * weights
     widest = gaps.max(axis=1)
     ranked = widest.argsort()
-    bulk = ranked[sizes[ranked].cumsum() <= sizes.sum() - 2 * few]
-    extent = gaps.sum(axis=1)[bulk].max() + usual if len(bulk) else np.inf
+    bulk = ranked[sizes[ranked].cumsum() <= norms.n_rows - 2 * norms.few]
+    extent = gaps.sum(axis=1)[bulk].max() + norms.within if len(bulk) else np.inf
     return {
         i: _Suspect(int(gaps[i].argmax()), float(middle[gaps[i].argmax()]), sizes[i])
         for i in ranked[-_MAX_SUSPECTS:]
-        if sizes[i] <= few and widest[i] > _FAR_UNIT**2 * extent > 0
+        if sizes[i] <= norms.few and widest[i] > _FAR_UNIT**2 * extent > 0
     }
 
 
 def _members(som: Map, suspects: dict[int, _Suspect], piece: Table, threads: int) -> list[_Members]:
     winners = searcher_of(som, threads).winners(piece)
-    found = []
     candidates = np.flatnonzero(np.isin(winners, list(suspects), kind="table"))
     if piece.weights is not None:
         candidates = candidates[piece.weights[candidates] > 0]
+    members = []
     for unit, suspect in suspects.items():
         rows = candidates[winners[candidates] == unit]
-        parts = np.array_split(rows, len(rows) * piece.n_features // _VALUES_AT_ONCE + 1)
-        values = np.concatenate(
-            [piece.read(part)[:, suspect.feature].astype(float) for part in parts]
-        )
-        rows = piece.first_row + rows[~np.isnan(values)]
-        values = values[~np.isnan(values)]
+        blocks = np.array_split(rows, len(rows) * piece.n_features // _VALUES_AT_ONCE + 1)
+        values = np.concatenate([piece.read(b)[:, suspect.feature].astype(float) for b in blocks])
+        is_observed = ~np.isnan(values)
+        rows = piece.first_row + rows[is_observed]
         is_drawn = even_fractions(rows) * suspect.size < _KEPT
-        found.append(_Members(rows, values, is_drawn).trimmed())
-    return found
+        members.append(_Members(rows, values[is_observed], is_drawn).trimmed())
+    return members
 
 
 def _merge(first: list[_Members], second: list[_Members]) -> list[_Members]:
@@ -121,45 +153,46 @@ def _merge(first: list[_Members], second: list[_Members]) -> list[_Members]:
     ]
 
 
-def _confirm(
-    som: Map,
-    table: Table,
-    members: _Members,
-    unit: int,
-    suspect: _Suspect,
-    variances: tuple[float, float],
-    few: float,
-    n: float,
+def _confirmed(
+    assessment: Assessment, norms: _Norms, unit: int, suspect: _Suspect, members: _Members
 ) -> Finding | None:
-    (rows, values, is_drawn) = members
-    (feature, middle, _) = suspect
-    usual, overall = variances
+    """Return the finding, if a few of a unit's rows lie far out beyond a gap."""
+    som, feature, middle = assessment.som, suspect.feature, suspect.middle
+    prototype = prototypes_of(som).codebook[unit]
     if middle is None:
         # The prototype has a vote, which tells the outlier from the other of two samples.
-        middle = quantile(
-            np.append(values[is_drawn], prototypes_of(som).codebook[unit, feature]), 0.5
-        )
-    squares = (values - middle) ** 2 * prototypes_of(som).weights[feature]
-    is_far = squares > max(_FAR**2 * usual, _FAR_IN_ALL**2 * overall, squares.max(initial=0) / 10)
-    count = np.count_nonzero(is_far)
-    amount = float(squares[is_far].sum())
-    # The thin end of a tail is no outlier: there must be a gap before it, wider than the rest.
-    if not 0 < count <= few or squares[is_far].min() < _GAP**2 * squares[~is_far].max(initial=0):
-        return None
-    worst = squares.argmax()
-    others = f", with {count - 1} more" if count > 1 else ""
-    name = table.origin.row_names(rows[[worst]])[0]
-    pair = np.tile(prototypes_of(som).codebook[unit], (2, 1))
-    pair[:, feature] = values[worst], middle
-    value, middle = (encoding_of(som).columns.restored(pair))[:, feature]
-    column = name_features(som, [feature])
-    place = name_unit(som, unit)
-    message = (
-        f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "
-        f"{middle:.6g}. That dominates {place}."
+        middle = quantile(np.append(members.values[members.is_drawn], prototype[feature]), 0.5)
+    squares = (members.values - middle) ** 2 * prototypes_of(som).weights[feature]
+    threshold = max(
+        _FAR**2 * norms.within,
+        _FAR_IN_SDS**2 * norms.variances[feature],
+        _WITH_FARTHEST * squares.max(initial=0),
     )
-    anonymous = f"One row or a few lie far out in {column}."
-    advice = "Correct such rows, or leave them out with a sample_weight of 0, and train again."
-    severity = amount / (amount + usual * n)
-    far = tuple(np.sort(rows[is_far]).tolist())
-    return Finding("outlier", (unit,), (feature,), severity, message, advice, far, anonymous)
+    is_far = squares > threshold
+    count = np.count_nonzero(is_far)
+    if not 0 < count <= norms.few:
+        return None
+    if squares[is_far].min() < _GAP**2 * squares[~is_far].max(initial=0):
+        return None
+
+    worst = squares.argmax()
+    pair = np.tile(prototype, (2, 1))
+    pair[:, feature] = members.values[worst], middle
+    value, usual = encoding_of(som).columns.restored(pair)[:, feature]
+    name = assessment.table.origin.row_names(members.rows[[worst]])[0]
+    others = f", with {count - 1} more" if count > 1 else ""
+    column = name_features(som, [feature])
+    amount = float(squares[is_far].sum())
+    return Finding(
+        "outlier",
+        (unit,),
+        (feature,),
+        severity=amount / (amount + norms.within * norms.n_rows),
+        message=(
+            f"Row {name} lies far out{others}: its {column} is {value:.6g}, against a usual "
+            f"{usual:.6g}. That dominates {name_unit(som, unit)}."
+        ),
+        advice="Correct such rows, or leave them out with a sample_weight of 0, and train again.",
+        rows=tuple(np.sort(members.rows[is_far]).tolist()),
+        anonymous=f"One row or a few lie far out in {column}.",
+    )

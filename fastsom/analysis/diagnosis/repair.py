@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import faults
-from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, find_disorder
+from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis
+from fastsom.analysis.diagnosis.disorder import find_disorder
 from fastsom.analysis.diagnosis.ruin import find_ruin
 from fastsom.data.source import Data
 from fastsom.data.table import Table
@@ -47,59 +48,64 @@ def repair(
     True
     """
     som = map_of(som)
-    table = encoding_of(som).table(X, sample_weight)
-    threads = thread_count(n_jobs)
+    features = encoding_of(som).table(X, sample_weight)
+    assessment = assess_for_diagnosis(som, features, thread_count(n_jobs))
+    ruin = find_ruin(assessment)
+    if ruin and ruin.kind != "mismatch":
+        return _restored(assessment, ruin.kind)
+    return _put_in_order(assessment)
 
-    assessment = assess_for_diagnosis(som, table, threads)
-    if ruin := [each.kind for each in find_ruin(assessment) if each.kind != "mismatch"]:
-        return _restored(assessment, ruin[0])
+
+def _put_in_order(assessment: Assessment) -> Map:
+    """Undo the local faults, and train further if that is not enough. Keep what helps."""
+    som, threads = assessment.som, assessment.threads
 
     def distortion(candidate: Map) -> float:
         stats = searcher_of(candidate, threads).voronoi(assessment.table)
         return decompose(candidate, stats, n_jobs=threads).total
 
-    best = som
-    lowest = assessment.decomposition.total
     disorder = find_disorder(som, threads)
     put_back = faults.reordered(som, disorder.order)
     for stray in disorder.strays:
         put_back = _among_neighbors(put_back, *stray.units)
-    if (
-        not np.array_equal(put_back.codebook, som.codebook, equal_nan=True)
-        and (total := distortion(put_back)) <= lowest
-    ):
+
+    best, lowest = som, assessment.decomposition.total
+    has_changed = not np.array_equal(put_back.codebook, som.codebook, equal_nan=True)
+    if has_changed and (total := distortion(put_back)) <= lowest:
         best, lowest = put_back, total
     if disorder.needs_training:
         lowest *= _WORTH_RETRAINING
-        for candidate in _retrained(put_back, table, threads):
+        for candidate in _retrained(put_back, assessment.features, threads):
             if (total := distortion(candidate)) < lowest:
                 best, lowest = candidate, total
     return best
 
 
-def _restored(assessment: Assessment, kind: str) -> Map:
-    som = assessment.som
-    table = assessment.features
-    threads = assessment.threads
-    usual = final_radius(som.neighborhood, som.grid)
-    radii = {usual, som.radius if kind == "disordered" else usual / 2}
-    if (
-        assessment.sample.table.n_rows < max(_ROWS_FOR_RADIUS, 2 * som.grid.n_units)
-        and usual > som.radius
-    ):
-        radii = {som.radius}
-    best = assessment
-    for radius in sorted(radii, reverse=True):
-        for candidate in _retrained(moved(som, som.codebook, radius), table, threads):
-            tried = assess_for_diagnosis(candidate, table, threads)
+def _restored(ruined: Assessment, kind: str) -> Map:
+    """Train a ruined map anew, at ever smaller radii until it is sound."""
+    som, features, threads = ruined.som, ruined.features, ruined.threads
+    best = ruined
+    for radius in _radii_to_try(ruined, kind):
+        for candidate in _retrained(moved(som, som.codebook, radius), features, threads):
+            tried = assess_for_diagnosis(candidate, features, threads)
+            # A larger radius raises any map's distortion.
             is_no_worse = (
-                radius > som.radius or tried.decomposition.total <= assessment.decomposition.total
+                radius > som.radius or tried.decomposition.total <= ruined.decomposition.total
             )
             if is_no_worse and tried.summary.map_error < best.summary.map_error:
                 best = tried
         if not find_ruin(best):
             break
     return best.som
+
+
+def _radii_to_try(ruined: Assessment, kind: str) -> list[float]:
+    som = ruined.som
+    usual = final_radius(som.neighborhood, som.grid)
+    has_few_rows = ruined.sample.table.n_rows < max(_ROWS_FOR_RADIUS, 2 * som.grid.n_units)
+    if has_few_rows and usual > som.radius:
+        return [som.radius]
+    return sorted({usual, som.radius if kind == "disordered" else usual / 2}, reverse=True)
 
 
 def _among_neighbors(som: Map, unit: int) -> Map:

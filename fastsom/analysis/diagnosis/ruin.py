@@ -1,5 +1,7 @@
 """Faults of a map as a whole: it has no order, it has collapsed, or it is for other data."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastsom.analysis.diagnosis.dominance import bulk_variances
@@ -7,162 +9,204 @@ from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features
 from fastsom.model.map import prototypes_of
 from fastsom.quality import walks
 from fastsom.quality.assessment import Assessment
-from fastsom.runtime.arrays import Floats
+from fastsom.runtime.arrays import Floats, Indices
 from fastsom.training.batch import batch_step
 
-# A map is disordered if, for the mean row, the detour is this many times the prototypes' spread and
-# the two nearest units are apart, and if its edges are this long against any two prototypes.
-_DETOUR, _APART, _ROUGH, _VERY_ROUGH = 0.8, 0.45, 0.2, 0.8
-# The edges of a small map are longer, by this over the number of units.
-_SMALL_MAP = 7
-# It has collapsed if it explains less than this share of what its Voronoi sets could, and less by
-# the second number.
-_EXPLAINED, _UNEXPLAINED = 0.6, 0.12
-# Prototypes whose variance one epoch would multiply by this were not trained on these data.
+# Disorder.
+# Even a sound map of data in many dimensions has a topographic error of up to this.
+_SOUND_TOPOGRAPHIC_ERROR = 0.45
+# In a sound map, the mean row's detour stays below this share of the prototypes' spread.
+_SOUND_DETOUR = 0.8
+# And a squared edge stays below this share of the squared distance between any two prototypes.
+_SOUND_ROUGHNESS = 0.2
+# The edges of a small map span more of it, by this over the number of units.
+_SMALL_MAP_ROUGHNESS = 7
+# Rows far from a sound map also have their two nearest units apart, so they need a rougher one.
+_ROUGHNESS_FOR_OTHER_DATA = 0.8
+# So many random partners for each unit give the mean distance between any two.
+_PARTNERS = 8
+
+# Collapse.
+# A sound map explains at least this share of what its own Voronoi sets could.
+_SOUND_EXPLAINED = 0.6
+# A collapsed map lies at the data's mean, and its offset and spread are below this share of theirs.
+_COLLAPSED_EXTENT = 0.3
+# With less spread than this it is one point, whose Voronoi sets say nothing.
+_POINT = 1e-6
+# A map whose variance one more epoch would multiply by this is small because its data were.
 _GROWTH = 6.0
-# Of the data's variance: the most that a collapsed map is off centre or spreads, and a point's.
-_SHIFT, _POINT = 0.3, 1e-6
-# A feature is off if a straight line from the map's values to the data's removes this share of its
-# error, and this share of the prototypes' variance, with this F statistic.
-_REMOVED, _OF_SPREAD, _SIGNIFICANT = 0.4, 0.5, 40
-# Such features must hold this share of the whole error, or one must stand out.
-_OF_ERROR = 0.25
-_FEWEST_ROWS, _BULK = 8, 0.2
+
+# Mismatch. A feature is *off* if a straight line from the map's values to the data's helps much.
+# Any smooth map is a little narrow, so the line must remove this share of the prototypes' variance.
+_REMOVED_OF_SPREAD = 0.5
+# Chance gives few rows such a line, but not with this F statistic.
+_SIGNIFICANT = 40
+# The features that are off must hold this share of the whole error.
+_OFF_SHARE = 0.25
+# Among many features, one is enough if it holds this share,
+_LONE_SHARE = 0.05
+# and so many times the usual feature's error besides.
+_LONE_TIMES_USUAL = 5
+# No line fits data that have shrunk to a speck beside the map. Their error is this many variances.
+_SPECK = 3
+
+# Fewer rows than this have no variance to speak of.
+_ROWS_TO_JUDGE = 8
+# If the bulk of the rows has less than this share of the variance, outliers are to blame.
+_BULK_SHARE = 0.2
+# A ruined map is never a mild finding.
+_LEAST_SEVERITY = 0.5
+
+
+class _Fit(NamedTuple):
+    """Per feature, as means over the rows: the data's variance, the map's error, and its parts."""
+
+    n_rows: float
+    observed: Floats  #: the share of the rows that have a value
+    variance: Floats
+    spread: Floats  #: the variance of the prototypes
+    error: Floats
+    within: Floats  #: the part of the error that lies within the Voronoi sets
+    shift: Floats  #: the part that moving all prototypes together would remove
+    left: Floats  #: what a straight line from the prototypes to the data would leave
+
+
+def find_ruin(assessment: Assessment) -> Finding | None:
+    """Return the one fault, if any, that spoils the whole map."""
+    misfit = _misfit(assessment)
+    roughness = _ROUGHNESS_FOR_OTHER_DATA if misfit else _SOUND_ROUGHNESS
+    return _disordered(assessment, roughness) or misfit
+
+
+def _disordered(assessment: Assessment, roughness: float) -> Finding | None:
+    """Find that neighbors are hardly more alike than any two units, and rows take long detours."""
+    som, apart = assessment.som, assessment.topographic_error
+    is_connected = np.isfinite(assessment.mean_detour)
+    if apart < _SOUND_TOPOGRAPHIC_ERROR or not is_connected:
+        return None
+
+    def mean_square(pairs: Indices) -> float:
+        distances = walks.edge_lengths(som, assessment.threads, pairs)
+        return float(np.mean(prototypes_of(som).metric.lengths(distances) ** 2))
+
+    n_units = som.grid.n_units
+    partners = np.random.default_rng(0).integers(n_units, size=_PARTNERS * n_units)
+    any_two = mean_square(np.column_stack([np.tile(np.arange(n_units), _PARTNERS), partners]))
+    allowed = max(roughness, _SOUND_ROUGHNESS + _SMALL_MAP_ROUGHNESS / n_units)
+    is_rough = mean_square(som.grid.edges) > allowed * any_two
+    has_long_detours = assessment.mean_detour > _SOUND_DETOUR * np.sqrt(any_two / 2) > 0
+    if not (is_rough and has_long_detours):
+        return None
+    message = (
+        f"The map is disordered: for {apart:.0%} of the rows the two nearest units are not "
+        "neighbors, so places on it say little about likeness."
+    )
+    return Finding("disordered", (), (), min(apart, 1), message, REPAIR)
+
+
+def _misfit(assessment: Assessment) -> Finding | None:
+    """Find a collapse or a mismatch, unless a few outliers only make it seem so."""
+    is_weighted = assessment.table.weights is not None
+    n_rows = assessment.sample.table.n_rows if is_weighted else assessment.weight
+    if n_rows < _ROWS_TO_JUDGE or not assessment.stats.total_scatter.any():
+        return None
+    fit = _fit_of(assessment, n_rows)
+    finding = _collapsed(assessment, fit) or _mismatch(assessment, fit)
+    if finding is None or not assessment.sample.table.n_rows:
+        return finding
+    is_due_to_outliers = bulk_variances(assessment).sum() < _BULK_SHARE * fit.variance.sum()
+    return None if is_due_to_outliers else finding
+
+
+def _collapsed(assessment: Assessment, fit: _Fit) -> Finding | None:
+    """Find a map at the data's mean that explains far less than its own Voronoi sets could."""
+    som, variance = assessment.som, fit.variance.sum()
+    is_small = fit.spread.sum() <= _COLLAPSED_EXTENT * variance
+    is_central = fit.shift.sum() <= _COLLAPSED_EXTENT * variance
+    if som.grid.n_units == 1 or not (is_small and is_central):
+        return None
+    explained = assessment.stats.explained_variance
+    message = f"The map has collapsed: it explains {max(explained, 0):.0%} of the variance"
+    if fit.spread.sum() > _POINT * variance:
+        possible = 1 - _unexplainable(assessment, fit) / variance
+        if explained >= _SOUND_EXPLAINED * possible or _would_grow(assessment):
+            return None
+        message += f", where its own groups of rows could explain {possible:.0%}"
+    advice = "Train with a smaller radius, as fastsom.repair(som, X) does."
+    severity = float(np.clip(1 - explained, _LEAST_SEVERITY, 1))
+    return Finding("collapsed", (), (), severity, message + ".", advice)
+
+
+def _unexplainable(assessment: Assessment, fit: _Fit) -> float:
+    """Return the variance within the Voronoi sets. With few rows in each, a line stands in."""
+    freedom = fit.n_rows - np.count_nonzero(assessment.stats.hits)
+    if 2 * freedom > fit.n_rows:
+        return float(fit.within.sum() * (fit.n_rows - 1) / freedom)
+    return float(fit.left.sum())
+
+
+def _would_grow(assessment: Assessment) -> bool:
+    som, stats = assessment.som, assessment.stats
+    before, after = (
+        _variance(prototypes_of(each).codebook, stats.counts) @ prototypes_of(som).weights
+        for each in (som, batch_step(som, stats, n_jobs=assessment.threads))
+    )
+    return bool(after > _GROWTH * before)
+
+
+def _mismatch(assessment: Assessment, fit: _Fit) -> Finding | None:
+    """Find features that a shift or another scale would bring much nearer to the map."""
+    removed = fit.error - fit.left
+    is_large = removed > _REMOVED_OF_SPREAD * fit.spread
+    is_significant = removed * fit.n_rows * fit.observed > _SIGNIFICANT * fit.left
+    off = np.where(is_large & is_significant, removed, 0)
+
+    error = fit.error.sum()
+    holds_much = off.sum() > _OFF_SHARE * error
+    stands_out = off.max() > _LONE_SHARE * error + _LONE_TIMES_USUAL * np.median(fit.error)
+    is_speck = error > _SPECK * fit.variance.sum()
+    if not (holds_much or stands_out or is_speck):
+        return None
+    features = leading_features(off if off.any() else removed)
+    verb = "lie" if len(features) > 1 else "lies"
+    message = (
+        f"These are not the data that the map fits: {name_features(assessment.som, features)} "
+        f"{verb} elsewhere, or on another scale."
+    )
+    advice = "Check the units, the scaling and the order of the columns, or train on these data."
+    severity = float(np.clip(removed[list(features)].sum() / error, _LEAST_SEVERITY, 1))
+    return Finding("mismatch", (), features, severity, message, advice)
+
+
+def _fit_of(assessment: Assessment, n_rows: float) -> _Fit:
+    stats = assessment.stats
+    prototypes = prototypes_of(assessment.som)
+    codebook, weights, counts = prototypes.codebook, prototypes.weights, stats.counts
+    totals = np.maximum(counts.sum(axis=0), 1e-300)
+    centroids = np.where(counts > 0, stats.centroids, codebook)
+    residuals = centroids - codebook
+    within = stats.scatter.sum(axis=0) / totals * weights
+
+    # Regress the data on their winners' prototypes.
+    own = _variance(codebook, counts)
+    theirs = _variance(centroids, counts)
+    covariance = (own + theirs - _variance(residuals, counts)) / 2
+    slope = covariance / np.where(own > 0, own, np.inf)
+    return _Fit(
+        n_rows=n_rows,
+        observed=totals / assessment.weight,
+        variance=stats.total_scatter / totals,
+        spread=_variance(codebook, np.ones(codebook.shape)) * weights,
+        error=within + (residuals**2 * counts).sum(axis=0) / totals * weights,
+        within=within,
+        shift=((residuals * counts).sum(axis=0) / totals) ** 2 * weights,
+        left=within + np.maximum(theirs - slope * covariance, 0) * weights,
+    )
 
 
 def _variance(points: Floats, weights: Floats) -> Floats:
-    """Return the weighted variance of each feature. The weights are per point, or per value."""
-    weights = np.broadcast_to(weights.reshape(len(points), -1), points.shape)
+    """Return the variance of each feature, with a weight for each value."""
     totals = np.maximum(weights.sum(axis=0), 1e-300)
     centered = points - points[0]
     centered = centered - (centered * weights).sum(axis=0) / totals
     return np.asarray((centered * centered * weights).sum(axis=0) / totals)
-
-
-def find_ruin(assessment: Assessment) -> list[Finding]:
-    """Return the one fault, if any, that spoils the whole map."""
-    n_rows = (
-        assessment.weight if assessment.table.weights is None else assessment.sample.table.n_rows
-    )
-    misfit = None
-    if n_rows >= _FEWEST_ROWS and assessment.stats.total_scatter.any():
-        fit = _Fit(assessment, n_rows)
-        misfit = _collapsed(fit) or _mismatch(fit)
-        if (
-            misfit
-            and assessment.sample.table.n_rows
-            and bulk_variances(assessment).sum() < _BULK * fit.variance.sum()
-        ):
-            misfit = None  # a few outliers make up the variance
-    # Rows far from a map also have their two nearest units apart.
-    ruin = _disordered(assessment, _VERY_ROUGH if misfit else _ROUGH) or misfit
-    return [ruin] if ruin else []
-
-
-def _disordered(assessment: Assessment, roughness: float) -> Finding | None:
-    som, n_units = assessment.som, assessment.som.grid.n_units
-    if assessment.topographic_error < _APART or not np.isfinite(assessment.mean_detour):
-        return None
-    others = np.random.default_rng(0).integers(n_units, size=8 * n_units)
-    any_two = np.column_stack([np.tile(np.arange(n_units), 8), others])
-    edges, pairs = (
-        np.mean(
-            prototypes_of(som).metric.lengths(walks.edge_lengths(som, assessment.threads, each))
-            ** 2
-        )
-        for each in (None, any_two)
-    )
-    is_rough = edges > max(roughness, _ROUGH + _SMALL_MAP / n_units) * pairs
-    if not (is_rough and assessment.mean_detour > _DETOUR * np.sqrt(pairs / 2) > 0):
-        return None
-    message = (
-        f"The map is disordered: for {assessment.topographic_error:.0%} of the rows the two "
-        "nearest units are not neighbors, so places on it say little about likeness."
-    )
-    return Finding("disordered", (), (), min(assessment.topographic_error, 1), message, REPAIR)
-
-
-class _Fit:
-    """Per feature and row: the data's variance, the map's error, and what could lower that."""
-
-    def __init__(self, assessment: Assessment, n_rows: float) -> None:
-        self.assessment = assessment
-        self.n_rows = n_rows
-        stats = assessment.stats
-        codebook = prototypes_of(assessment.som).codebook
-        weights = prototypes_of(assessment.som).weights
-        counts = stats.counts
-        totals = np.maximum(stats.counts.sum(axis=0), 1e-300)
-        centroids = np.where(counts > 0, stats.centroids, codebook)
-        residuals = centroids - codebook
-        self.observed = totals / assessment.weight
-        self.variance = stats.total_scatter / totals
-        self.within = stats.scatter.sum(axis=0) / totals * weights
-        self.error = self.within + (residuals**2 * counts).sum(axis=0) / totals * weights
-        self.shift = ((residuals * counts).sum(axis=0) / totals) ** 2 * weights
-        self.spread = _variance(codebook, np.ones(len(codebook))) * weights
-        # Regress the data on their winners' prototypes.
-        own = _variance(codebook, counts)
-        theirs = _variance(centroids, counts)
-        covariance = (own + theirs - _variance(residuals, counts)) / 2
-        slope = covariance / np.where(own > 0, own, np.inf)
-        self.left = self.within + np.maximum(theirs - slope * covariance, 0) * weights
-
-
-def _collapsed(fit: _Fit) -> Finding | None:
-    som, stats = fit.assessment.som, fit.assessment.stats
-    explained = stats.explained_variance
-    variance = fit.variance.sum()
-    freedom = fit.n_rows - np.count_nonzero(stats.hits)
-    unexplained = (
-        fit.within.sum() * (fit.n_rows - 1) / freedom
-        if 2 * freedom > fit.n_rows
-        else fit.left.sum()
-    )
-    possible = 1 - unexplained / variance
-    if (
-        som.grid.n_units == 1
-        or fit.shift.sum() > _SHIFT * variance
-        or fit.spread.sum() > _SHIFT * variance
-    ):
-        return None
-    message = f"The map has collapsed: it explains {max(explained, 0):.0%} of the variance"
-    if fit.spread.sum() > _POINT * variance:
-        # The corners of a collapsed map win nearly all rows, and so few sets explain little.
-        n_used = stats.hits.sum() ** 2 / (stats.hits @ stats.hits)
-        is_idle = n_used < min(som.grid.n_units, fit.n_rows / 3) / 4
-        if explained >= min(_EXPLAINED * possible, possible - _UNEXPLAINED / (6 if is_idle else 1)):
-            return None
-        before, after = (
-            (
-                _variance(prototypes_of(each).codebook, stats.counts) * prototypes_of(som).weights
-            ).sum()
-            for each in (som, batch_step(som, stats, n_jobs=fit.assessment.threads))
-        )
-        if after > _GROWTH * before:
-            return None
-        message += f", where its own groups of rows could explain {possible:.0%}"
-    advice = "Train with a smaller radius, as fastsom.repair(som, X) does."
-    return Finding(
-        "collapsed", (), (), float(np.clip(1 - explained, 0.5, 1)), message + ".", advice
-    )
-
-
-def _mismatch(fit: _Fit) -> Finding | None:
-    removed, error = fit.error - fit.left, fit.error
-    is_off = (removed > _REMOVED * error) & (removed > _OF_SPREAD * fit.spread)
-    is_off &= removed * fit.n_rows * fit.observed > _SIGNIFICANT * fit.left
-    off = np.where(is_off, removed, 0)
-    stands_out = off.max() > 0.05 * error.sum() + 5 * np.median(error)
-    is_worse_than_mean = error.sum() > 1.2 * fit.variance.sum() + fit.spread.sum()
-    is_speck = fit.variance.sum() < min(fit.spread.sum() / 100, error.sum() / 3)
-    if not (off.sum() > _OF_ERROR * error.sum() or stands_out or is_worse_than_mean or is_speck):
-        return None
-    features = leading_features(off if off.any() else removed)
-    message = (
-        f"These are not the data that the map fits: {name_features(fit.assessment.som, features)} "
-        f"{'lie' if len(features) > 1 else 'lies'} elsewhere, or on another scale."
-    )
-    advice = "Check the units, the scaling and the order of the columns, or train on these data."
-    severity = float(np.clip(removed[list(features)].sum() / error.sum(), 0.5, 1))
-    return Finding("mismatch", (), features, severity, message, advice)

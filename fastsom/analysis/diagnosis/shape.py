@@ -21,6 +21,9 @@ from fastsom.runtime.pool import thread_count
 
 #: Planes are fitted to the units within this distance, whatever the map's own radius.
 REACH = 2.5
+# Where neighbours all but coincide, noise would pass for faults. So their variance counts as at
+# least this share of the mean.
+_LEAST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,8 +45,7 @@ class LocalShape:
 
     def _per_variance(self, values: Floats) -> Floats:
         variance = np.einsum("uf->u", self.stretch + self.bend)
-        # Where the neighbours all but coincide, rounding and noise would pass for faults.
-        floor = 0.01 * variance.mean() or np.inf
+        floor = _LEAST_VARIANCE * variance.mean() or np.inf
         return np.asarray(values / np.maximum(variance, floor))
 
     @property

@@ -26,7 +26,9 @@ _MEANINGS = (
     "the smooth change from unit to unit",
 )
 #: A milder finding, such as a normal fold, does not change the verdict.
-_MILD, _GRAVE = 0.1, 0.3
+_MILD = 0.1
+#: Only a finding that holds this much of the map makes all of it unreliable.
+_GRAVE = 0.3
 
 
 def verdict(assessment: Assessment, findings: Sequence[Finding]) -> str:

@@ -1,6 +1,7 @@
 """What `tune` returns."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fastsom.geometry.grid import Grid
@@ -13,13 +14,21 @@ if TYPE_CHECKING:
 _NAMES = {(1, "sheet"): "chain", (1, "cylinder"): "ring", (3, "sheet"): "box"}
 
 
+class Start(StrEnum):
+    """Where a trial's codebook starts."""
+
+    PCA = "pca"
+    GEODESIC = "geodesic"
+    RANDOM = "random"
+
+
 class Trial(NamedTuple):
     """One map that was tried, with its measures on the held-out rows."""
 
     stage: str
     grid: Grid
     radius: float
-    start: str
+    start: Start
     map_error: float
     quantization_error: float
     topographic_error: float
@@ -61,7 +70,7 @@ class Tuning:
                 "topology": t.grid.topology,
             }
             | t._asdict()
-            | {"chosen": t is self.chosen}
+            | {"start": str(t.start), "chosen": t is self.chosen}
             for t in self.trials
         ]
         return require("pandas").DataFrame(rows).drop(columns="grid")  # type: ignore[no-any-return]

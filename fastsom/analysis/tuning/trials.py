@@ -3,91 +3,104 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from fastsom.analysis.tuning.result import Trial
+from fastsom.analysis.tuning.result import Start, Trial
 from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.data.sampling import RowSampler
+from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, prototypes_of, searcher_of
 from fastsom.quality.assessment import assess
-from fastsom.runtime.arrays import NO_UNIT, Indices, spread_indices
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, spread_indices
 from fastsom.training.batch import fit
 from fastsom.training.pool import SMALL
 from fastsom.training.problem import Problem
 
-_HELD_OUT, _EPOCHS, _ROWS_PER_UNIT, _FEWEST_ROWS, _MOST_JUDGED = 0.25, 10, 12, 2400, 2000
-# An unfolded start is already in order, and a large radius would draw its layers together.
+# The share of the sample that is held out to judge the maps.
+_HELD_OUT = 0.25
+# More rows than this would no longer change which map wins.
+_MOST_JUDGED = 2000
+# A trial trains on so many rows for each unit, which rank the maps as all rows would,
+_ROWS_PER_UNIT = 12
+# and a small map on so many, which its unfolding needs.
+_LEAST_TRAINED = 2400
+# Half of the usual epochs rank them as well.
+_EPOCHS = 10
+# An unfolded start is already in order, and a large radius would draw its layers together. So it
+# starts at this share of its longest side.
 _UNFOLDED_RADIUS = 1 / 16
+# A line has all its units on one side, and so needs a smaller share.
+_UNFOLDED_LINE_RADIUS = 1 / 64
+# It needs a little room to settle, so that is at least this multiple of the final radius.
+_LEAST_START = 1.2
+# So many pairs of rows give a correlation to two digits.
 _PAIRS = 2000
 
 
 class Trials:
-    """The maps tried so far. `options` go to `train`."""
+    """The maps tried so far for a problem. Each advances `ticks`."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        most_units: int,
-        seed: int,
-        ticks: Iterator[int],
-    ) -> None:
+    def __init__(self, problem: Problem, most_units: int, seed: int, ticks: Iterator[int]) -> None:
+        self._problem = problem
         self._seed = seed
         self._ticks = ticks
-        count = max(_ROWS_PER_UNIT * most_units, _FEWEST_ROWS) + _MOST_JUDGED
+
+        count = max(_ROWS_PER_UNIT * most_units, _LEAST_TRAINED) + _MOST_JUDGED
         rows, repeats = np.unique(RowSampler(problem.table).draw(count), return_counts=True)
-        self._problem = problem
         self._sample = problem.table.subset(rows)
         self._repeats = None if problem.table.weights is None else repeats.astype(float)
-        order = np.random.default_rng(seed).permutation(len(rows))
+        shuffled = np.random.default_rng(seed).permutation(len(rows))
         n_held = min(int(_HELD_OUT * len(rows)), _MOST_JUDGED)
-        self._held = self._part(order[: n_held or None]).table
-        self._kept = np.sort(order[n_held:])
-        self.unfolding = Unfolding(self._training(0), seed)
+        # A table of three rows or fewer is judged on all of them.
+        self._held = self._part(shuffled[:n_held] if n_held else shuffled)
+        self._kept = np.sort(shuffled[n_held:])
+
+        self.unfolding = Unfolding(self._to_train(0), seed)
         self.all: list[Trial] = []
-        self.maps: dict[tuple[Any, ...], Map] = {}
+        self._maps: dict[Trial, Map] = {}
 
-    def _part(self, rows: Indices) -> Problem:
-        rows = np.sort(rows)
-        weights = None if self._repeats is None else self._repeats[rows]
-        return replace(self._problem, table=replace(self._sample.subset(rows), weights=weights))
-
-    def _training(self, n_units: int) -> Problem:
-        count = max(_ROWS_PER_UNIT * n_units, _FEWEST_ROWS)
-        return self._part(self._kept[spread_indices(len(self._kept), count)])
-
-    def trained(
-        self, problem: Problem, grid: Grid, radius: float, start: str, epochs: int | None
-    ) -> Map:
-        """Train a map from "pca", "geodesic", or "random" with a number."""
-        options: dict[str, Any] = {"seed": self._seed + int(start.partition(" ")[2] or 0)}
-        if start == "geodesic":
-            first = max(
-                _UNFOLDED_RADIUS * max(grid.shape) / (4 if len(grid.shape) == 1 else 1),
-                1.2 * radius,
-            )
-            options |= {"init": self.unfolding.start(grid, radius), "start_radius": first}
-        elif start != "pca":
-            options["init"] = "sample"
-        return fit(problem, grid, epochs, radius, **options)
-
-    def run(self, stage: str, grid: Grid, radius: float, start: str) -> Trial:
+    def run(self, stage: str, grid: Grid, radius: float, start: Start) -> Trial:
         """Try one map, unless it has been tried."""
         for trial in self.all:
-            if trial[1:4] == (grid, radius, start):
+            if (trial.grid, trial.radius, trial.start) == (grid, radius, start):
                 return trial
         next(self._ticks, None)
-        rows = self._training(grid.n_units)
-        som = self.trained(
-            rows, grid, radius, start, None if rows.table.n_rows > SMALL else _EPOCHS
-        )
-        self.maps[grid, radius, start] = som
-        found = assess(som, self._held, self._problem.threads).summary
-        errors = found.map_error, found.quantization_error, found.topographic_error
-        self.all.append(Trial(stage, grid, radius, start, *errors))
-        return self.all[-1]
+        som = self._trained(grid, radius, start)
+        summary = assess(som, self._held, self._problem.threads).summary
+        errors = summary.map_error, summary.quantization_error, summary.topographic_error
+        trial = Trial(stage, grid, radius, start, *errors)
+        self.all.append(trial)
+        self._maps[trial] = som
+        return trial
+
+    def map_of(self, trial: Trial) -> Map:
+        """Return the map that a trial trained."""
+        return self._maps[trial]
+
+    def _trained(self, grid: Grid, radius: float, start: Start) -> Map:
+        problem = self._to_train(grid.n_units)
+        epochs = None if problem.table.n_rows > SMALL else _EPOCHS
+        if start is Start.PCA:
+            return fit(problem, grid, epochs, radius)
+        if start is Start.RANDOM:
+            # With the seed of the unfolding, it would start from the same rows as that.
+            return fit(problem, grid, epochs, radius, init="sample", seed=self._seed + 1)
+        share = _UNFOLDED_LINE_RADIUS if len(grid.shape) == 1 else _UNFOLDED_RADIUS
+        first = max(share * max(grid.shape), _LEAST_START * radius)
+        init = self.unfolding.start(grid, radius)
+        return fit(problem, grid, epochs, radius, start_radius=first, init=init)
+
+    def _to_train(self, n_units: int) -> Problem:
+        count = max(_ROWS_PER_UNIT * n_units, _LEAST_TRAINED)
+        rows = self._kept[spread_indices(len(self._kept), count)]
+        return replace(self._problem, table=self._part(rows))
+
+    def _part(self, rows: Indices) -> Table:
+        rows = np.sort(rows)
+        weights = None if self._repeats is None else self._repeats[rows]
+        return replace(self._sample.subset(rows), weights=weights)
 
     def error(self, som: Map) -> float:
         """Return the map error on the whole sample."""
@@ -96,18 +109,20 @@ class Trials:
 
     def agreement(self, trials: list[Trial]) -> float:
         """Correlate the grid distances that some maps put between pairs of held-out rows."""
-        maps, threads = [self.maps[trial[1:4]] for trial in trials], self._problem.threads
-        winners = np.array(
-            [
-                searcher_of(som, threads).winners(prototypes_of(som).metric.rows(self._held))
-                for som in maps
-            ]
-        )
+        maps = list(map(self.map_of, trials))
+        rows = prototypes_of(maps[0]).metric.rows(self._held)
+        winners = np.array([searcher_of(som, self._problem.threads).winners(rows) for som in maps])
         winners = winners[:, winners[0] != NO_UNIT]
         pairs = np.random.default_rng(0).integers(winners.shape[1], size=(2, _PAIRS))
-        apart = [
-            np.sqrt(som.grid.squared_distances(*own[pairs]))
+        scores = [
+            _standardized(np.sqrt(som.grid.squared_distances(*own[pairs])))
             for som, own in zip(maps, winners, strict=True)
         ]
-        scores = [(each - each.mean()) / each.std() if each.std() else each + 1 for each in apart]
         return float(np.mean([np.mean(a * b) for a, b in itertools.combinations(scores, 2)]))
+
+
+def _standardized(distances: Floats) -> Floats:
+    """Return z-scores. Maps that put all rows in one place get ones, and so agree fully."""
+    if not distances.std():
+        return np.ones(len(distances))
+    return np.asarray((distances - distances.mean()) / distances.std())

@@ -2,13 +2,14 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis.tuning.result import Trial, Tuning
+from fastsom.analysis.tuning.result import Start, Trial, Tuning
 from fastsom.analysis.tuning.trials import Trials
 from fastsom.data import checks
 from fastsom.data.sampling import RowSampler
@@ -20,24 +21,53 @@ from fastsom.training.batch import fit
 from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.watching import counted
 
-#: The axes and topology of each form, the simplest first, and what it must gain over a simpler one.
+# Forms are compared at this many units, which are enough to tell a torus from a cylinder.
+_FORM_UNITS = 216
+# A small table gets a unit for so many rows, or the forms would only fit its noise,
+_FORM_ROWS_PER_UNIT = 6
+# but at least the units of the smallest box.
+_LEAST_FORM_UNITS = 27
+# With more axes a unit has more neighbors, so these shares of the radius smooth about alike.
+_RADIUS_BY_AXES = {1: 1, 2: 0.7, 3: 0.6}
+# Around a curve, more axes only fit its noise. They must gain this share to show that they do not.
+_OVER_CURVE = 0.3
+# A smaller gain than this is chance.
+_NEAR_TIE = 0.005
+# Twice the units take twice the time, and must gain this share.
+_WORTH_DOUBLING = 0.015
+# The sizes that are tried, as multiples of the default.
+_SIZES = 0.5, 1, 2, 4
+# With fewer rows for each unit, a map copies its rows instead of summarizing them.
+_ROWS_PER_UNIT = 3
+# Trials with more units than this take longer than a user waits.
+_MOST_UNITS = 4096
+# The final radii that are tried, as shares of the usual. Below the last, no order is left.
+_SMALLER_RADII = 0.7, 0.5, 0.35
+# Training on all rows starts at this multiple of the radius, and so keeps the judged layout.
+_LAST_START = 1.5
+# A longer grid than this is all but a chain.
+_MAX_ASPECT = 12
+# So many rows show the data's proportions.
+_ROWS_FOR_PROPORTIONS = 2000
+# For the progress bar.
+_EXPECTED_TRIALS = 18
+
+
+class _Form(NamedTuple):
+    n_axes: int
+    topology: str
+    gain: float  #: what it must gain over a simpler one, since its own freedom fits some noise
+
+
+#: The simplest first.
 _FORMS = (
-    (1, "sheet", 0),
-    (1, "cylinder", 0.03),
-    (2, "sheet", 0),
-    (2, "cylinder", 0.02),
-    (2, "torus", 0.02),
-    (3, "sheet", 0.05),
+    _Form(1, "sheet", 0),
+    _Form(1, "cylinder", 0.03),
+    _Form(2, "sheet", 0),
+    _Form(2, "cylinder", 0.02),
+    _Form(2, "torus", 0.02),
+    _Form(3, "sheet", 0.05),
 )
-# Forms are compared at this many units, if there are so many rows for each.
-_FORM_UNITS, _FORM_ROWS_PER_UNIT = 216, 6
-# Any other change must gain this share, and twice the units the second.
-_NEAR_TIE, _WORTH_DOUBLING = 0.005, 0.015
-# A map with a topographic error below this is not refined into one above it.
-_IN_ORDER = 0.012
-# Other sides must gain the first share, and more axes around a curve the second.
-_OTHER_RATIO, _OVER_CURVE = 0.04, 0.3
-_MAX_ASPECT, _MOST_UNITS, _EXPECTED_TRIALS = 12, 4096, 22
 
 
 def tune(
@@ -57,8 +87,8 @@ def tune(
 ) -> Tuning:
     """Find the map with the lowest `quality.map_error` on held-out rows.
 
-    It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then the winner's side
-    ratio, lattice, size, final radius and start. The simpler wins a near tie. The result is never
+    It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then the winner's lattice,
+    size, final radius and start. The simpler wins a near tie. The result is never
     worse than what `train` gives by default, unless a sheet would only fit the noise around a
     curve. Parameters that are not listed are as there.
 
@@ -96,130 +126,128 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     default = fit(problem, _usual_grid(problem, size))
     problem = replace(problem, feature_weights=default.feature_weights)
     n_rows = RowSampler(problem.table).n_positive
-    usual = size or min(default.grid.n_units, _MOST_UNITS)
-    sizes = (
-        [size]
-        if size
-        else [
-            n
-            for n in (usual // 2, usual, 2 * usual, 4 * usual)
-            if n <= max(min(n_rows // 3, _MOST_UNITS), usual)
-        ]
-    )
+    sizes = [size] if size else _sizes_to_try(default.grid.n_units, n_rows)
+    radius = default_radius(problem.neighborhood)
 
     ticks = iter(counted(_EXPECTED_TRIALS, progress, "map"))
     trials = Trials(problem, max(*sizes, _FORM_UNITS), seed, ticks)
-    plain = (
-        trials.run("default", default.grid, default.radius, "pca")
-        if default.grid.n_units <= _MOST_UNITS
-        else None
-    )
-    radius = default_radius(default.neighborhood)
-    best = _best_form(trials, max(min(_FORM_UNITS, n_rows // _FORM_ROWS_PER_UNIT), 27), radius)
-    if len(best.grid.shape) == 1 and not size:
-        sizes = sorted({best.grid.n_units, *(n for n in sizes if n > best.grid.n_units)})
+    plain = None
+    if default.grid.n_units <= _MOST_UNITS:
+        plain = trials.run("default", default.grid, default.radius, Start.PCA)
+    form_units = int(np.clip(n_rows // _FORM_ROWS_PER_UNIT, _LEAST_FORM_UNITS, _FORM_UNITS))
+    best = _best_form(trials, form_units, radius)
+    best = _best_lattice(trials, best, form_units)
     best = _best_size(trials, best, sizes)
-    best = trials.run("radius", best.grid, radius, best.start)
-    for factor in (0.7, 0.5, 0.35):
-        tried = trials.run("radius", best.grid, radius * factor, best.start)
-        if (best := _better(best, tried, _NEAR_TIE)) is not tried:
-            break
-    starts = [
-        trials.run("start", best.grid, best.radius, each)
-        for each in ("pca", "geodesic", "random 1")
-    ]
+    best = _best_radius(trials, best, radius)
+    starts = [trials.run("start", best.grid, best.radius, start) for start in Start]
     best = _better(starts[0], min(starts, key=lambda trial: trial.map_error), _NEAR_TIE)
-    list(ticks)
+    list(ticks)  # this fills the bar
 
-    # Further training keeps the layout that was judged.
-    first = max(1.5 * best.radius, radius / 2)
-    som = fit(problem, init=trials.maps[best[1:4]], start_radius=first)
-    is_curve = len(best.grid.shape) == 1 and trials.unfolding.is_curve
-    if trials.error(default) < (1 - _OVER_CURVE * is_curve) * trials.error(som):
+    som = fit(problem, init=trials.map_of(best), start_radius=_LAST_START * best.radius)
+    gain = _OVER_CURVE if _follows_curve(trials, best) else 0
+    if trials.error(default) < (1 - gain) * trials.error(som):
         som = default
         best = plain or best._replace(
-            stage="default", grid=default.grid, radius=default.radius, start="pca"
+            stage="default", grid=default.grid, radius=default.radius, start=Start.PCA
         )
     return Tuning(som, best, tuple(trials.all), trials.agreement(starts))
 
 
 def _better(simpler: Trial, other: Trial, gain: float) -> Trial:
-    if simpler.topographic_error < _IN_ORDER < other.topographic_error and other.stage != "form":
-        return simpler
     return other if other.map_error < (1 - gain) * simpler.map_error else simpler
 
 
-def _over_line(trials: Trials) -> float:
-    """Return what more axes must gain. Around a curve they only fit its noise.
+def _follows_curve(trials: Trials, trial: Trial) -> bool:
+    return len(trial.grid.shape) == 1 and trials.unfolding.is_curve
 
-    Other data may suit a short line, but gain less from a longer one than from a larger sheet.
-    """
-    return _OVER_CURVE if trials.unfolding.is_curve else -_OVER_CURVE / 2
+
+def _best_form(trials: Trials, n_units: int, radius: float) -> Trial:
+    """Try each form, from a start that follows the data's own shape."""
+    best = _try_form(trials, _FORMS[0], n_units, radius)
+    for form in _FORMS[1:]:
+        leaves_curve = form.n_axes > 1 and _follows_curve(trials, best)
+        tried = _try_form(trials, form, n_units, radius)
+        best = _better(best, tried, _OVER_CURVE if leaves_curve else form.gain)
+    return best
+
+
+def _try_form(trials: Trials, form: _Form, n_units: int, radius: float) -> Trial:
+    proportions = trials.unfolding.proportions(form.n_axes, form.topology)
+    grid = _grid(proportions, n_units, "rect", form.topology)
+    radius *= _RADIUS_BY_AXES[form.n_axes]
+    tried = trials.run("form", grid, radius, Start.GEODESIC)
+    if (form.n_axes, form.topology) != (2, "sheet"):
+        return tried
+    # A plain sheet also has the usual start, which is better wherever the data are not curved.
+    upright = Grid(sorted(grid.shape, reverse=True))
+    return _better(trials.run("form", upright, radius, Start.PCA), tried, _NEAR_TIE)
+
+
+def _best_lattice(trials: Trials, best: Trial, n_units: int) -> Trial:
+    """Take hexagons if they keep the order better, or else have the lower map error."""
+    if len(best.grid.shape) != 2:
+        return best
+    hexagonal = _grid(np.array(best.grid.shape, float), n_units, "hex", best.grid.topology)
+    tried = trials.run("lattice", hexagonal, best.radius, best.start)
+    return tried if tried.topographic_error < best.topographic_error else _better(best, tried, 0)
+
+
+def _sizes_to_try(n_default: int, n_rows: int) -> list[int]:
+    usual = min(n_default, _MOST_UNITS)
+    most = max(min(n_rows // _ROWS_PER_UNIT, _MOST_UNITS), usual)
+    return [int(factor * usual) for factor in _SIZES if factor * usual <= most]
+
+
+def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
+    """Grow the map while that is worth it."""
+
+    def tried_at(n_units: int) -> Trial:
+        proportions = np.array(form.grid.shape, float)
+        grid = _grid(proportions, n_units, form.grid.lattice, form.grid.topology)
+        return trials.run("size", grid, form.radius, form.start)
+
+    return _while_gaining(map(tried_at, sizes), _WORTH_DOUBLING)
+
+
+def _best_radius(trials: Trials, best: Trial, usual: float) -> Trial:
+    """Lower the final radius while that helps."""
+    radii = [usual, *(usual * share for share in _SMALLER_RADII)]
+    tried = (trials.run("radius", best.grid, radius, best.start) for radius in radii)
+    return _while_gaining(tried, _NEAR_TIE)
+
+
+def _while_gaining(trials: Iterator[Trial], gain: float) -> Trial:
+    """Go from trial to trial while each gains so much. The rest are never run."""
+    best = next(trials)
+    for tried in trials:
+        if _better(best, tried, gain) is not tried:
+            break
+        best = tried
+    return best
 
 
 def _grid(proportions: Floats, n_units: int, lattice: str, topology: str) -> Grid:
     """Return a grid of about so many units, whose sides are in these proportions."""
     proportions = np.maximum(proportions, proportions.max() / _MAX_ASPECT)
     sides = [1] * len(proportions)
-    left = float(n_units)
-    for done, axis in enumerate(order := proportions.argsort()):
-        rest = proportions[order[done:]]
-        exact = rest[0] * (left / rest.prod()) ** (1 / len(rest))
-        step = 2 if (axis, lattice, topology) == (0, "hex", "torus") else 1
-        sides[axis] = step * max(round(exact / step), math.ceil(min(2, left) / step), 1)
-        left /= sides[axis]
+    units_left = float(n_units)
+    shortest_first = proportions.argsort()
+    for n_done, axis in enumerate(shortest_first):
+        rest = proportions[shortest_first[n_done:]]
+        exact = rest[0] * (units_left / rest.prod()) ** (1 / len(rest))
+        step = 2 if (axis, lattice, topology) == (0, "hex", "torus") else 1  # it needs even rows
+        least = min(2, units_left)  # a side of one unit would be no axis
+        sides[axis] = step * max(round(exact / step), math.ceil(least / step))
+        units_left /= sides[axis]
     return Grid(sides, lattice, topology)
-
-
-def _best_form(trials: Trials, n_units: int, radius: float) -> Trial:
-    best = None
-    for n_axes, topology, gain in _FORMS:
-        proportions = trials.unfolding.proportions(n_axes, topology)
-        grid = _grid(proportions, n_units, "rect", topology)
-        own = radius * (1, 0.7, 0.6)[n_axes - 1]
-        tried = trials.run("form", grid, own, "geodesic")
-        if (n_axes, topology) == (2, "sheet"):
-            upright = Grid(sorted(grid.shape, reverse=True))
-            tried = _better(trials.run("form", upright, own, "pca"), tried, _NEAR_TIE)
-        if n_axes == 1:  # with too many units, a line zigzags through the noise
-            short = Grid(n_units // 3, topology=topology)
-            tried = _better(trials.run("form", short, own, "geodesic"), tried, _NEAR_TIE)
-        is_line = best is not None and len(best.grid.shape) == 1 < n_axes
-        best = _better(best, tried, _over_line(trials) if is_line else gain) if best else tried
-    assert best
-    if len(best.grid.shape) != 2:
-        return best
-    is_flat = trials.unfolding.is_flat and best.grid.topology == "sheet"  # so its sides are known
-    ratios = [np.array(best.grid.shape) * [factor, 1] for factor in (1.5, 1 / 1.5) if not is_flat]
-    for ratio in ratios:
-        best = _better(
-            best,
-            trials.run(
-                "ratio", _grid(ratio, n_units, "rect", best.grid.topology), best.radius, best.start
-            ),
-            _OTHER_RATIO,
-        )
-    hexagonal = _grid(np.array(best.grid.shape, float), n_units, "hex", best.grid.topology)
-    tried = trials.run("lattice", hexagonal, best.radius, best.start)
-    return tried if tried.topographic_error < best.topographic_error else _better(best, tried, 0)
-
-
-def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
-    proportions = np.array(form.grid.shape, float)
-    best = None
-    for size in sizes:
-        grid = _grid(proportions, size, form.grid.lattice, form.grid.topology)
-        tried = trials.run("size", grid, form.radius, form.start)
-        if (best := _better(best, tried, _WORTH_DOUBLING) if best else tried) is not tried:
-            break
-    assert best
-    return best
 
 
 def _usual_grid(problem: Problem, n_units: int | None) -> Grid | None:
     """Return the grid that `train` would choose, at another size."""
     if n_units is None:
         return None
-    sample = replace(problem, table=problem.table.subset(RowSampler(problem.table).draw(2000)))
+    sample = replace(
+        problem, table=problem.table.subset(RowSampler(problem.table).draw(_ROWS_FOR_PROPORTIONS))
+    )
     shape = fit(sample, epochs=0).grid.shape
     return _grid(np.array(shape, float), n_units, "rect", "sheet")

@@ -11,73 +11,68 @@ import numpy as np
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, moved, prototypes_of, searcher_of
 from fastsom.quality import walks
-from fastsom.runtime.arrays import NO_UNIT, Floats
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
 from fastsom.runtime.lazy import lazy
 from fastsom.training.batch import fit
 from fastsom.training.problem import Problem
 
-_ROWS_PER_CENTER, _MAX_CENTERS, _EPOCHS = 8, 256, 3
-_N_COORDINATES, _N_HARMONICS, _CIRCLE_TRIES, _CIRCLE_STEPS = 10, 3, 8, 15
+# With so many rows for each centre, the two nearest of some row link all true neighbours.
+_ROWS_PER_CENTER = 8
+# The paths between all centres are held, and so many follow any shape that a map can.
+_MAX_CENTERS = 256
+# Three coordinates need so many.
+_LEAST_CENTERS = 4
+# The centres only have to cover the data, and need not have converged.
+_EPOCHS = 3
 # A link with less than this share of the usual support may be a short cut between two layers.
-# Centres within the second share of the usual distance are linked anyway.
-_WEAK_LINK, _SHORT_LINK = 0.2, 0.08
-_FLAT = 0.3
-_REACHES, _CURVE, _FEW_CENTERS = (0.12, 0.5), (0.75, 1.22), 50
+_WEAK_LINK = 0.2
+# Centres within this share of the usual distance lie in one layer, and are linked anyway.
+_SHORT_LINK = 0.08
+# The data's dimension is read from how the paths grow between these two quantiles.
+_REACHES = 0.12, 0.5
+# Noise makes a curve's dimension anything in this range.
+_CURVE = 0.75, 1.22
+# With no more centres than this, any data can pass for a curve.
+_FEW_CENTERS = 50
+# Separate clusters in a row can too, if bridges make up more than this share of the longest path.
+_MOST_BRIDGED = 0.05
+# A loop and its harmonics take up most of the first coordinates, so this many are kept.
+_N_COORDINATES = 10
+_N_HARMONICS = 3
+# A loop shows within the first few,
+_LOOP_COORDINATES = 4
+# in a plane that is found from so many starts,
+_CIRCLE_TRIES = 8
+# each in so many steps.
+_CIRCLE_STEPS = 15
+# Linked centres should lie at near angles. An even radius counts this much beside that.
+_ROUNDNESS = 0.3
 
 
 class Unfolding:
-    """Coordinates along the data, for some centres."""
+    """Coordinates along the data, for some centres.
+
+    Attributes
+    ----------
+    is_curve : bool
+        Whether the data lie along one line or loop, without gaps.
+    """
 
     def __init__(self, problem: Problem, seed: int) -> None:
-        from scipy.sparse import csgraph, csr_array
-
-        count = int(np.clip(problem.table.n_rows // _ROWS_PER_CENTER, 4, _MAX_CENTERS))
-        threads = problem.threads
-        som = fit(
-            replace(problem, neighborhood="gaussian"),
-            count,
-            radius=[0] * _EPOCHS,
-            init="sample",
-            seed=seed,
-        )
-        rows = prototypes_of(som).metric.rows(problem.table)
-        units = searcher_of(som, threads).nearest(rows, 2, measure=False).units
-        units = np.sort(units[units[:, 0] != NO_UNIT], axis=1)
-        codes, support = np.unique(units[:, 0] * count + units[:, 1], return_counts=True)
-        links = np.column_stack(np.divmod(codes, count))
-
-        pairs = np.column_stack(np.triu_indices(count, 1))
-        lengths = np.zeros((count, count))
-        apart = prototypes_of(som).metric.lengths(walks.edge_lengths(som, threads, pairs))
-        lengths[tuple(pairs.T)] = apart + 1e-9 * (apart.max() or 1)
-        strong = links[support >= _WEAK_LINK * np.median(support)]
-        is_link = (lengths > 0) & (lengths < _SHORT_LINK * np.sqrt(np.mean(apart**2)))
-        is_link[tuple(strong.T)] = True
-        costs = np.where(is_link, lengths * 1e-6, lengths) / lengths.max()
-        bridges = (csgraph.minimum_spanning_tree(csr_array(costs)).toarray() > 0) & ~is_link
-        paths = csgraph.shortest_path(csr_array((is_link | bridges) * lengths), directed=False)
-
-        # On a curve, the number of centres within reach grows in step with the reach.
-        near, far = np.quantile(paths[tuple(pairs.T)], _REACHES)
-        dimension = np.log(_REACHES[1] / _REACHES[0]) / np.log(max(far / near, 1.01))
-        is_whole = lengths[bridges].sum() < 0.05 * paths.max()
-        #: Whether the data lie along one line or loop, without gaps.
+        count = int(np.clip(problem.table.n_rows // _ROWS_PER_CENTER, _LEAST_CENTERS, _MAX_CENTERS))
+        kmeans = replace(problem, neighborhood="gaussian")
+        self._centers = fit(kmeans, count, radius=[0] * _EPOCHS, init="sample", seed=seed)
+        self._links = _links(self._centers, problem)
+        paths, bridged = _paths(self._centers, self._links, problem.threads)
+        self._coordinates = _classical_scaling(paths)
+        is_whole = bridged < _MOST_BRIDGED * paths.max()
         self.is_curve = bool(
-            is_whole and _CURVE[0] < dimension < _CURVE[1] and count > _FEW_CENTERS
+            is_whole and count > _FEW_CENTERS and _CURVE[0] < _dimension(paths) < _CURVE[1]
         )
-
-        squared = (paths / (paths.max() or 1)) ** 2
-        squared -= squared.mean(axis=0)
-        sizes, vectors = np.linalg.eigh(squared.mean(axis=1, keepdims=True) - squared)
-        self._coordinates = (vectors * np.sqrt(np.maximum(sizes, 0)))[:, ::-1][:, :_N_COORDINATES]
-        #: Whether two coordinates hold nearly all of the distances.
-        self.is_flat = bool(sizes[-3] < _FLAT * sizes[-2])
-        self._som = som
-        self._links = strong
 
     def _circle(self, coordinates: Floats) -> Floats:
         """Return the angles, from 0 to 1, in the plane in which the centres best form a loop."""
-        basis = np.linalg.qr(coordinates[:, :4])[0]
+        basis = np.linalg.qr(coordinates[:, :_LOOP_COORDINATES])[0]
         rng = np.random.default_rng(0)
         n_axes = basis.shape[1]
         planes = rng.normal(size=(_CIRCLE_TRIES, n_axes, 2))
@@ -88,12 +83,8 @@ class Unfolding:
             left, _, right = np.linalg.svd(basis.T @ (points / radii), full_matrices=False)
             planes = left @ right
         steps = np.linalg.norm(np.diff((points / radii)[:, self._links], axis=2), axis=3)
-        best = points[
-            np.argmin(
-                (steps**2).mean(axis=(1, 2))
-                + 0.3 * radii.var(axis=(1, 2)) / radii.mean(axis=(1, 2)) ** 2
-            )
-        ]
+        unevenness = radii.var(axis=(1, 2)) / radii.mean(axis=(1, 2)) ** 2
+        best = points[np.argmin((steps**2).mean(axis=(1, 2)) + _ROUNDNESS * unevenness)]
         return np.asarray(np.arctan2(best[:, 1], best[:, 0]) / (2 * np.pi) % 1)
 
     @lazy
@@ -133,6 +124,48 @@ class Unfolding:
         squares -= squares.min(axis=1, keepdims=True)
         pull = np.exp(-squares / (2 * max(grid.n_units / len(places), 1) ** (2 / len(grid.shape))))
         codebook = np.einsum(
-            "uc,cf->uf", pull / pull.sum(axis=1, keepdims=True), self._som.codebook
+            "uc,cf->uf", pull / pull.sum(axis=1, keepdims=True), self._centers.codebook
         )
-        return moved(self._som, codebook, radius, grid=grid)
+        return moved(self._centers, codebook, radius, grid=grid)
+
+
+def _links(centers: Map, problem: Problem) -> Indices:
+    """Return the pairs of centres that are the two nearest of enough rows."""
+    count = centers.grid.n_units
+    rows = prototypes_of(centers).metric.rows(problem.table)
+    pairs = searcher_of(centers, problem.threads).nearest(rows, 2, measure=False).units
+    pairs = np.sort(pairs[pairs[:, 0] != NO_UNIT], axis=1)
+    codes, support = np.unique(pairs[:, 0] * count + pairs[:, 1], return_counts=True)
+    return np.column_stack(np.divmod(codes[support >= _WEAK_LINK * np.median(support)], count))
+
+
+def _paths(centers: Map, links: Indices, threads: int) -> tuple[Floats, float]:
+    """Return the shortest paths along the links, and the length of the bridges that join them."""
+    from scipy.sparse import csgraph, csr_array
+
+    count = centers.grid.n_units
+    pairs = np.column_stack(np.triu_indices(count, 1))
+    apart = prototypes_of(centers).metric.lengths(walks.edge_lengths(centers, threads, pairs))
+    lengths = np.zeros((count, count))
+    lengths[tuple(pairs.T)] = apart + 1e-9 * (apart.max() or 1)  # to SciPy, 0 is no link
+    is_link = (lengths > 0) & (lengths < _SHORT_LINK * np.sqrt(np.mean(apart**2)))
+    is_link[tuple(links.T)] = True
+
+    # A spanning tree in which links cost next to nothing adds the shortest bridges between them.
+    costs = np.where(is_link, lengths * 1e-6, lengths) / lengths.max()
+    is_bridge = (csgraph.minimum_spanning_tree(csr_array(costs)).toarray() > 0) & ~is_link
+    paths = csgraph.shortest_path(csr_array((is_link | is_bridge) * lengths), directed=False)
+    return paths, float(lengths[is_bridge].sum())
+
+
+def _dimension(paths: Floats) -> float:
+    """Return the power of the reach with which the number of centres within it grows."""
+    near, far = np.quantile(paths[np.triu_indices(len(paths), 1)], _REACHES)
+    return float(np.log(_REACHES[1] / _REACHES[0]) / np.log(far / near)) if far > near else np.inf
+
+
+def _classical_scaling(paths: Floats) -> Floats:
+    squared = (paths / (paths.max() or 1)) ** 2
+    squared -= squared.mean(axis=0)
+    sizes, vectors = np.linalg.eigh(squared.mean(axis=1, keepdims=True) - squared)
+    return np.asarray(vectors * np.sqrt(np.maximum(sizes, 0)))[:, ::-1][:, :_N_COORDINATES]
