@@ -29,6 +29,13 @@ _PARTNERS = 8
 # Collapse.
 # A sound map explains at least this share of what its own Voronoi sets could.
 _SOUND_EXPLAINED = 0.6
+# In noise there is little to explain, and that share is chance. So it must also fall this short.
+_SHORTFALL = 0.12
+# The corners of a collapsed map win nearly all rows, and so few sets can explain little. Where less
+# than this share of the units is in use,
+_IDLE = 0.25
+# this shortfall is therefore enough.
+_SHORTFALL_IF_IDLE = 0.02
 # A collapsed map lies at the data's mean, and its offset and spread are below this share of theirs.
 _COLLAPSED_EXTENT = 0.3
 # With less spread than this it is one point, whose Voronoi sets say nothing.
@@ -129,7 +136,9 @@ def _collapsed(assessment: Assessment, fit: _Fit) -> Finding | None:
     message = f"The map has collapsed: it explains {max(explained, 0):.0%} of the variance"
     if fit.spread.sum() > _POINT * variance:
         possible = 1 - _unexplainable(assessment, fit) / variance
-        if explained >= _SOUND_EXPLAINED * possible or _would_grow(assessment):
+        shortfall = _SHORTFALL_IF_IDLE if _is_idle(assessment) else _SHORTFALL
+        is_sound = explained >= min(_SOUND_EXPLAINED * possible, possible - shortfall)
+        if is_sound or _would_grow(assessment):
             return None
         message += f", where its own groups of rows could explain {possible:.0%}"
     advice = "Train with a smaller radius, as fastsom.repair(som, X) does."
@@ -143,6 +152,12 @@ def _unexplainable(assessment: Assessment, fit: _Fit) -> float:
     if 2 * freedom > fit.n_rows:
         return float(fit.within.sum() * (fit.n_rows - 1) / freedom)
     return float(fit.left.sum())
+
+
+def _is_idle(assessment: Assessment) -> bool:
+    hits = assessment.stats.hits
+    n_used = hits.sum() ** 2 / (hits @ hits)
+    return bool(n_used < _IDLE * len(hits))
 
 
 def _would_grow(assessment: Assessment) -> bool:

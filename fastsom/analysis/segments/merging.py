@@ -14,11 +14,11 @@ from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.search.subspace import multiply
 
 # A dip that keeps more than this share of the lower peak's density is no valley.
-SHALLOWEST = 0.7
+_SHALLOWEST = 0.7
 # Below this z-score, chance explains a valley.
-SURE = 2.3
+_SURE = 2.3
 # A valley that parts two segments keeps at most this share.
-DEEP = 0.5
+_DEEP = 0.5
 # Groups that lie fewer of their own sds apart overlap too much to be segments.
 _APART = 2.5
 # The line allows for the groups' covariance, the more so beyond this many rows per dimension.
@@ -38,9 +38,9 @@ class Border(NamedTuple):
     line: Array  #: along which it was found
     middle: float  #: where on that line
 
-    def parts(self, deep: float = DEEP) -> bool:
+    def parts(self) -> bool:
         """Tell whether it parts two groups."""
-        return self.z >= SURE and self.depth <= deep and self.distance >= _APART
+        return self.z >= _SURE and self.depth <= _DEEP and self.distance >= _APART
 
 
 class Group:
@@ -100,7 +100,7 @@ def border(first: Group, second: Group) -> Border:
     ]
     ordered = np.sort(np.concatenate(sides), kind="stable")
     z, depth, middle = deepest_valley(
-        ordered, (low, high), (_PEAK_SDS * sds[0], _PEAK_SDS * sds[1]), SHALLOWEST
+        ordered, (low, high), (_PEAK_SDS * sds[0], _PEAK_SDS * sds[1]), _SHALLOWEST
     )
     # A line fitted to few points in many dimensions parts them by about this much, by chance.
     by_chance = _CHANCE * len(line) * (1 / len(first) + 1 / len(second))
@@ -108,7 +108,7 @@ def border(first: Group, second: Group) -> Border:
     return Border(z, depth, float(np.sqrt(max(squared, 0))), line, middle)
 
 
-def merged(groups: list[Group], smallest: int, deep: float = DEEP) -> list[Group]:
+def merged(groups: list[Group], smallest: int) -> list[Group]:
     """Merge until every border holds. A group of fewer points than `smallest` always merges."""
     alive: list[Group | None] = [Group(list(g.atoms), g.points, g.mean, g.scatter) for g in groups]
     means = np.array([g.mean for g in groups])
@@ -129,7 +129,7 @@ def merged(groups: list[Group], smallest: int, deep: float = DEEP) -> list[Group
         assert second
         is_tiny = len(first) + len(second) < 2 * smallest
         if not is_tiny and (
-            _is_screened(i, j, means, sizes, smallest) or border(first, second).parts(deep)
+            _is_screened(i, j, means, sizes, smallest) or border(first, second).parts()
         ):
             costs[i, j] = costs[j, i] = np.inf
             continue

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.segments.merging import SHALLOWEST, Border, Group, border, labels_of, merged
+from fastsom.analysis.segments.merging import Border, Group, border, labels_of, merged
 from fastsom.analysis.segments.points import Points
 from fastsom.model.map import Map
 from fastsom.runtime.arrays import Array, Floats, Indices
@@ -70,8 +70,6 @@ def partition(points: Points, prototypes: Array, n_groups: int | None) -> Partit
     smallest = 1 if n_groups and count <= 4 * _FEWEST_POINTS else smallest
     natural = merged(atoms, smallest)
     natural = _refined(natural, atoms, smallest)
-    if n_groups and len(natural) < n_groups:  # a shallow valley is a better border than none
-        natural = max(natural, merged(atoms, smallest, SHALLOWEST), key=len)
     levels = {len(natural): natural}
     halve = cache(partial(_halves, atoms))  # most groups stay as they are from split to split
 

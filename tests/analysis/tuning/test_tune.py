@@ -5,7 +5,9 @@ from sklearn import datasets
 import fastsom
 from asv_bench.study.shapes import placed, shapes
 from fastsom import quality, tune
+from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.cli.main import main
+from fastsom.training.problem import prepare
 from tests.cases import TABLES
 
 
@@ -46,3 +48,52 @@ def test_the_command_prints_what_it_tried(tmp_path, capsys):
         main(["train", str(TABLES / "customers.csv"), "-o", str(tmp_path / "map"), "--tune"]) == 0
     )
     assert "Agreement between starts" in capsys.readouterr().err
+
+
+def test_a_curve_with_much_noise_still_gets_a_chain():
+    arc = next(shapes(np.random.default_rng(1), 3000))[2]
+    assert tune(placed(np.random.default_rng(1), arc, 0.06)[::2]).chosen.form == "chain"
+
+
+def test_neither_clusters_in_a_row_nor_a_few_rows_are_a_curve():
+    rng = np.random.default_rng(0)
+    line = np.column_stack([rng.random(2000), rng.normal(0, 0.002, 2000)])
+    pieces = line + np.outer(line[:, 0] // 0.25, [0.1, 0])
+    answers = [Unfolding(prepare(X), 0).is_curve for X in (line, pieces, line[:300])]
+    assert answers == [True, False, False]
+
+
+@pytest.mark.parametrize(("n_rows", "most"), [(120, 60), (1200, 400)])
+def test_the_map_grows_up_to_a_unit_for_three_rows(n_rows, most):
+    tuning = tune(np.random.default_rng(0).random((n_rows, 2)))
+    assert 0.8 * most < max(trial.grid.n_units for trial in tuning.trials) <= most
+
+
+def test_the_radius_falls_only_while_that_helps():
+    tuning = tune(datasets.load_digits().data, 60)
+    radii = [trial.radius for trial in tuning.trials if trial.stage == "radius"]
+    assert min(radii) < tuning.chosen.radius
+
+
+def test_each_start_is_another_and_nothing_is_tried_twice():
+    tuning = tune(datasets.load_wine().data)
+    settings = [(trial.grid, trial.radius, trial.start) for trial in tuning.trials]
+    assert len(set(settings)) == len({trial.map_error for trial in tuning.trials}) == len(settings)
+
+
+def test_weights_decide_the_form():
+    rng = np.random.default_rng(0)
+    angles = rng.uniform(0, 2 * np.pi, 1500)
+    X = np.vstack(
+        [np.column_stack([np.cos(angles), np.sin(angles)]), rng.uniform(-1, 1, (1500, 2))]
+    )
+    assert tune(X, sample_weight=np.repeat([1, 0], 1500)).chosen.form == "ring"
+    assert tune(X, sample_weight=np.repeat([0, 1], 1500)).chosen.form == "sheet"
+
+
+@pytest.mark.parametrize("X", [[[0.0], [1], [5]], np.ones((30, 2))])
+@pytest.mark.parametrize("n_units", [None, 1, 2])
+def test_the_smallest_problems_have_an_answer(X, n_units):
+    tuning = tune(X, n_units)
+    assert tuning.best.grid.n_units <= (n_units or 30)
+    assert np.isfinite(tuning.agreement)

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets
+from sklearn.decomposition import PCA
 
 import fastsom
 from fastsom.cli.main import main
@@ -165,3 +166,14 @@ def test_text_is_a_level_or_a_number_as_it_reads():
     assert som.columns["pain"].levels == ("-", "Mild", "None")
     assert 900 < som.patterns()["fee"].mean() < 1500
     pd.testing.assert_frame_equal(fastsom.impute(som, frame), frame)
+
+
+def test_principal_components_keep_their_scales():
+    components = PCA(50, random_state=0).fit_transform(datasets.load_digits().data)
+    assert set(columns_of(components).weights) == {1}
+
+
+def test_whole_numbers_named_as_a_code_are_no_quantity():
+    frame = pd.DataFrame({"statecode": np.arange(300) % 6 * 7, "schoolNR": np.arange(300) % 90})
+    columns = columns_of(frame.assign(x=np.arange(300) % 11))
+    assert [column.role for column in columns.values()] == ["category", "identifier", "number"]
