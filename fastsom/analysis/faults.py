@@ -7,6 +7,8 @@ from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, MapLike, map_of, moved
 from fastsom.runtime.arrays import Indices
 
+__all__ = ["swap", "twist"]
+
 
 def swap(som: MapLike, first: int, second: int) -> Map:
     """Return the map with the prototypes of two units exchanged (the paper's Fig. 4).

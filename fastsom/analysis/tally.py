@@ -191,8 +191,8 @@ def weighed_and_counted(
 ) -> list[VoronoiStats]:
     """Return the statistics of rows in memory with their weights, and with weights of 1."""
     searcher = Searcher(Prototypes.blank(n_units, values.n_features), threads)
-    weighed = searcher.assigned(values, winners, True)
+    weighed = searcher.stats_by_unit(values, winners, True)
     if values.weights is None:
         return [weighed, weighed]
     ones = replace(values, weights=np.asarray(values.weights) > 0)
-    return [weighed, searcher.assigned(ones, winners, True)]
+    return [weighed, searcher.stats_by_unit(ones, winners, True)]

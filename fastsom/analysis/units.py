@@ -47,7 +47,7 @@ def column_stats(
 def _grouped(blank: Prototypes, winners: Indices, piece: Table, threads: int) -> VoronoiStats:
     if not piece.is_sparse and (np.abs(piece.read(slice(None))) > np.float64(MAX_MAGNITUDE)).any():
         raise ValueError("values has an infinite or huge entry; use NaN for missing values")
-    return Searcher(blank, threads).assigned(
+    return Searcher(blank, threads).stats_by_unit(
         piece, winners[piece.first_row :][: piece.n_rows], True
     )
 

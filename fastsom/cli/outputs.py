@@ -14,9 +14,9 @@ _SIGNATURES = {
     "map": rb"(\xef\xbb\xbf)?row,unit,",
     "report": rb'<!doctype html><html lang="en"><meta charset="utf-8">',
 }
-# A spreadsheet would run such a cell,
+# A spreadsheet would run a cell that starts like this.
 _FORMULA = r"^\s*[=+\-@]"
-# unless it is just a number.
+# A plain number is harmless, though it may start with a sign.
 _NUMBER = r"^[+-]?[\d.,]+$"
 
 

@@ -13,7 +13,7 @@ from fastsom.runtime.arrays import Array, frozen
 _COMPARABLE_KINDS = {"i", "u", "f"}, {"M"}, {"m"}, {"S", "U"}
 
 
-class Dimension(NamedTuple):
+class Axis(NamedTuple):
     """A dimension, with the labels of its index or else 0, 1, 2 and so on."""
 
     name: str
@@ -33,15 +33,15 @@ class Coordinate(NamedTuple):
     spans: tuple[str, ...]
 
 
-Axis: TypeAlias = Dimension | Coordinate
+AnyAxis: TypeAlias = Axis | Coordinate
 
 
-def dimensions(axes: Sequence[Axis]) -> dict[str, int]:
+def dimensions(axes: Sequence[AnyAxis]) -> dict[str, int]:
     """Return the length of each dimension."""
     return {axis.name: len(axis.labels) for axis in axes if not axis.spans}
 
 
-def axes_of(cube: Any, dims: Sequence[str]) -> tuple[Axis, ...]:
+def axes_of(cube: Any, dims: Sequence[str]) -> tuple[AnyAxis, ...]:
     """Return some dimensions of a DataArray, and the coordinates of those without an index."""
     unindexed = set(dims) - set(cube.indexes)
     others = [
@@ -55,7 +55,7 @@ def axes_of(cube: Any, dims: Sequence[str]) -> tuple[Axis, ...]:
     return (*(_axis(cube, dim) for dim in dims), *(keys[:1] or others))
 
 
-def axes_like(cube: Any, known: Sequence[Axis]) -> tuple[Axis, ...]:
+def axes_like(cube: Any, known: Sequence[AnyAxis]) -> tuple[AnyAxis, ...]:
     """Return the axes of a DataArray that answer to some known ones, spelled as those are."""
     own = axes_of(cube, list(dimensions(known)))
     known_others = [axis for axis in known if axis.spans]
@@ -74,7 +74,7 @@ def axes_like(cube: Any, known: Sequence[Axis]) -> tuple[Axis, ...]:
     )
 
 
-def names_of(axes: Sequence[Axis]) -> Names:
+def names_of(axes: Sequence[AnyAxis]) -> Names:
     """Name each point of the axes, in row-major order. A name that repeats gets a number."""
     sizes = dimensions(axes)
     spanned = {dim for axis in axes for dim in axis.spans}
@@ -100,7 +100,7 @@ def _told_apart(names: Names) -> Names:
     return tuple(numbered)
 
 
-def flattened(values: Any, axes: Sequence[Axis], name: str) -> Any:
+def flattened(values: Any, axes: Sequence[AnyAxis], name: str) -> Any:
     """Return the data of a DataArray with one row for each point of the axes.
 
     It is matched by its coordinates, and repeated along the dimensions that it lacks.
@@ -122,19 +122,19 @@ def flattened(values: Any, axes: Sequence[Axis], name: str) -> Any:
     return data if order is None else data[order]
 
 
-def _index_labels(axes: Sequence[Axis], spanned: set[str]) -> dict[str, Array]:
+def _index_labels(axes: Sequence[AnyAxis], spanned: set[str]) -> dict[str, Array]:
     return {axis.name: axis.labels for axis in axes if not axis.spans and axis.name not in spanned}
 
 
-def _axis(cube: Any, name: str, spans: tuple[str, ...] = ()) -> Axis:
+def _axis(cube: Any, name: str, spans: tuple[str, ...] = ()) -> AnyAxis:
     labels = cube[name].transpose(*spans).to_numpy()
     if labels.dtype == object:
         labels = np.array(as_names(labels.flat)).reshape(labels.shape)
     labels = frozen(labels.copy())
-    return Coordinate(name, labels, spans) if spans else Dimension(name, labels)
+    return Coordinate(name, labels, spans) if spans else Axis(name, labels)
 
 
-def _has(cube: Any, axis: Axis) -> bool:
+def _has(cube: Any, axis: AnyAxis) -> bool:
     return axis.name in cube.coords and set(cube[axis.name].dims) == set(axis.spans)
 
 
@@ -142,7 +142,7 @@ def _is_key(labels: Array) -> bool:
     return labels.dtype.kind != "f" and len(np.unique(labels)) == labels.size
 
 
-def _respelled(axis: Axis, known: Array) -> Axis:
+def _respelled(axis: AnyAxis, known: Array) -> AnyAxis:
     """Replace labels by the known ones that they equal, as 5 does 5.0."""
     dtypes = {axis.labels.dtype, known.dtype}
     kinds = {dtype.kind for dtype in dtypes}

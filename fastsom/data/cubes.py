@@ -5,7 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fastsom.data.coordinates import Axis, axes_like, axes_of, dimensions, flattened, names_of
+from fastsom.data.coordinates import (
+    AnyAxis,
+    Axis,
+    Coordinate,
+    axes_like,
+    axes_of,
+    dimensions,
+    flattened,
+    names_of,
+)
 from fastsom.data.labels import by_row, index_of, is_from
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
@@ -16,7 +25,7 @@ from fastsom.runtime.extras import require
 class CubeOrigin(Origin):
     """A DataArray, with its `samples` dimensions moved to the front."""
 
-    def __init__(self, given: Any, samples: Sequence[str], axes: tuple[Axis, ...]) -> None:
+    def __init__(self, given: Any, samples: Sequence[str], axes: tuple[AnyAxis, ...]) -> None:
         super().__init__(given, given.indexes.get(samples[0]) if len(samples) == 1 else None)
         self.samples = tuple(samples)
         self.moved = given.transpose(*samples, *dimensions(axes))
@@ -38,7 +47,7 @@ class CubeOrigin(Origin):
             return by_row(values, index, name)
         return super().paired(values, name)
 
-    def _sample_axes(self) -> list[Axis]:
+    def _sample_axes(self) -> list[Axis | Coordinate]:
         """Return the axes of the samples, with each index as it is and not as it is stored."""
         indexes = self.given.indexes
         return [
@@ -79,7 +88,7 @@ def cube_source(
     X: Any,
     adapt: Callable[[Any], Source],
     sample_dims: str | Sequence[str] | None = None,
-    axes: Sequence[Axis] | None = None,
+    axes: Sequence[AnyAxis] | None = None,
 ) -> Source:
     """Flatten a DataArray, given its sample dimensions or else a map's `axes`."""
     if hasattr(type(X), "data_vars"):
@@ -110,7 +119,7 @@ def cube_source(
     return replace(source.named(names_of(axes)), origin=origin)
 
 
-def per_feature(values: Any, axes: Sequence[Axis], name: str) -> Any:
+def per_feature(values: Any, axes: Sequence[AnyAxis], name: str) -> Any:
     """Match an xarray to the features by its coordinates, and repeat it along the other axes."""
     if not set(values.dims) <= set(dimensions(axes)):
         raise ValueError(

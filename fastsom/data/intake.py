@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedSource
-from fastsom.data.coordinates import Axis
+from fastsom.data.coordinates import AnyAxis
 from fastsom.data.cubes import cube_source
 from fastsom.data.dask import DaskSource
 from fastsom.data.frames import FrameSource
@@ -25,7 +25,7 @@ def as_source(
     X: Data,
     sample_weight: Any = None,
     sample_dims: str | Sequence[str] | None = None,
-    axes: Sequence[Axis] | None = None,
+    axes: Sequence[AnyAxis] | None = None,
 ) -> Source:
     """Check the shape of the data, and the sample weights. A frame may still hold text.
 

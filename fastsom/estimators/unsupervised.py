@@ -118,7 +118,7 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         table = searcher.prototypes.metric.rows(features)
         if not checks.has_fixed_order(table.origin.given):
             return None, searcher.voronoi(table)
-        winners, stats = searcher.labelled(table)
+        winners, stats = searcher.winners_and_stats(table)
         return table.origin.per_row(winners), stats
 
     @property

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.encoding import Encoding
-from fastsom.data.coordinates import Axis
+from fastsom.data.coordinates import AnyAxis
 from fastsom.data.intake import as_table
 from fastsom.data.labels import Names, as_names, by_label, is_from, order_of
 from fastsom.data.rows import require_observed
@@ -79,7 +79,7 @@ class Map:
     feature_weights: Floats | None
     feature_names: tuple[str, ...] | None
     unit_labels: tuple[tuple[str, ...], ...] | None
-    feature_axes: tuple[Axis, ...] | None
+    feature_axes: tuple[AnyAxis, ...] | None
     columns: Columns | None
 
     def __init__(
@@ -92,7 +92,7 @@ class Map:
         feature_weights: ArrayLike | None = None,
         feature_names: Iterable[str] | None = None,
         unit_labels: Iterable[Iterable[str]] | None = None,
-        feature_axes: tuple[Axis, ...] | None = None,
+        feature_axes: tuple[AnyAxis, ...] | None = None,
         columns: Columns | None = None,
     ) -> None:
         grid = Grid.of(grid)
@@ -297,13 +297,13 @@ def quantizer_of(som: Map, n_jobs: int | None, *, keeps_observed: bool) -> Quant
     return Quantizer(encoding_of(som), searcher_of(som, n_jobs), som.codebook, keeps_observed)
 
 
-def table_for(som: Map, X: Data, sample_weight: Any = None) -> Table:
+def table_for(som: Map, X: Data, sample_weight: ArrayLike | None = None) -> Table:
     """Check data against a map's features, and prepare them for its metric."""
     return prototypes_of(som).metric.rows(encoding_of(som).table(X, sample_weight))
 
 
 def stats_for(
-    som: Map, X: Data | VoronoiStats, sample_weight: Any, n_jobs: int | None
+    som: Map, X: Data | VoronoiStats, sample_weight: ArrayLike | None, n_jobs: int | None
 ) -> VoronoiStats:
     """Return the statistics that were given, or gather them. Some sample must count."""
     if not isinstance(X, VoronoiStats):
@@ -350,7 +350,8 @@ def checked_codebook(values: Any, name: str, names: Any) -> tuple[Floats, Names 
     array = checks.finite_array(values, name, gaps=True)
     if names is None:
         return array, own
-    names = checks.labels(names, "feature_names", (0, *array.shape)[-1], "feature")
+    n_features = array.shape[-1] if array.ndim else 0
+    names = checks.labels(names, "feature_names", n_features, "feature")
     order = order_of(own, names, f"the columns of {name}", "the features")
     return (array if order is None else frozen(np.ascontiguousarray(array[..., order]))), names
 

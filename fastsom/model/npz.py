@@ -15,7 +15,7 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.columns import Column, Columns
 from fastsom.data.columns.column import ROLES
-from fastsom.data.coordinates import Axis, Coordinate, Dimension
+from fastsom.data.coordinates import AnyAxis, Axis, Coordinate
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -109,8 +109,8 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
         grid = Grid(grid.shape, settings["lattice"], settings["topology"])
     options = {name: settings[name] for name in _SETTINGS}
     options["feature_weights"] = arrays.get("feature_weights")
-    axes: list[Axis] = [
-        Dimension(name, arrays[f"axis{i}"]) for i, name in enumerate(settings.get("axes", ()))
+    axes: list[AnyAxis] = [
+        Axis(name, arrays[f"axis{i}"]) for i, name in enumerate(settings.get("axes", ()))
     ]
     for i, (name, spans) in enumerate(settings.get("coordinates", ())):
         axes.append(Coordinate(name, arrays[f"coordinate{i}"], tuple(spans)))

@@ -69,7 +69,10 @@ def placed(
 
 def _units_and_distances(searcher: Searcher, piece: Table, threads: int) -> list[Array]:
     nearest = searcher.on(threads).nearest(piece)
-    return [nearest.units, np.column_stack([nearest.distances, searcher.completed(piece, nearest)])]
+    return [
+        nearest.units,
+        np.column_stack([nearest.distances, searcher.scaled_for_gaps(piece, nearest)]),
+    ]
 
 
 def _places(grid: Grid, units: Indices) -> dict[str, Array]:

@@ -147,7 +147,7 @@ def _sums_of(som: Map, sampled: Indices, keep_rows: bool, piece: Table, threads:
     searcher = searcher_of(som, threads)
     winners = units.nearest.units[:, 0]
     return _Sums(
-        stats=searcher.assigned(piece, winners, units.nearest.has_gaps),
+        stats=searcher.stats_by_unit(piece, winners, units.nearest.has_gaps),
         weight=units.weight(),
         distance=units.distance(),
         apart=units.apart(),
@@ -156,7 +156,7 @@ def _sums_of(som: Map, sampled: Indices, keep_rows: bool, piece: Table, threads:
         detour=units.detour(),
         sampled_winners=[winners[among(sampled, piece.first_row, piece.n_rows)]],
         winners=[winners.copy()] if keep_rows else [],
-        outlier_scores=[searcher.completed(piece, units.nearest)] if keep_rows else [],
+        outlier_scores=[searcher.scaled_for_gaps(piece, units.nearest)] if keep_rows else [],
     )
 
 

@@ -113,9 +113,7 @@ def html(contents: Contents, title: str) -> str:
         used=escape(_used(contents.som)),
         privacy=assets.joinpath(_privacy_note(contents)).read_text("utf-8"),
         measures=_table(measures),
-        columns=_table(
-            columns or [(name, "number") for name in encoding_of(contents.som).column_labels]
-        ),
+        columns=_table(columns),
         style=assets.joinpath("page.css").read_text("utf-8"),
         bokeh="\n".join(
             require("bokeh.resources")
@@ -177,7 +175,7 @@ def _told(finding: Finding, contents: Contents) -> str:
 
 
 def _not_ignored(som: Map) -> list[Column]:
-    return [column for column in (som.columns or {}).values() if column.role != "ignore"]
+    return [column for column in encoding_of(som).columns.values() if column.role != "ignore"]
 
 
 def _used(som: Map) -> str:

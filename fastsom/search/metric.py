@@ -61,7 +61,7 @@ class Metric:
         """Bring one point for each row back to that row's own scale."""
         return points
 
-    def completed(self, distances: Floats, rows: Array, points: Floats) -> Floats:
+    def scaled_for_gaps(self, distances: Floats, rows: Array, points: Floats) -> Floats:
         """Estimate the distances from rows to one point each, had the rows no gaps."""
         counted = self.weights > 0
         observed = np.maximum((~np.isnan(rows)) @ counted.astype(float), 1)
@@ -121,7 +121,7 @@ class Cosine(Metric):
         own, theirs = (np.nansum(weights * each * each, axis=1) for each in (rows, points))
         return np.asarray(points * np.sqrt(own / np.where(theirs > 0, theirs, 1))[:, None])
 
-    def completed(self, distances: Floats, rows: Array, points: Floats) -> Floats:
+    def scaled_for_gaps(self, distances: Floats, rows: Array, points: Floats) -> Floats:
         """Take the cosine over the features that a row has."""
         gaps = np.isnan(rows)
         seen = self.points(np.where(gaps, np.nan, points), otherwise=0)

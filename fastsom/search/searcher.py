@@ -42,7 +42,7 @@ class Searcher:
         return Searcher, (self.prototypes, self.threads)
 
     def on(self, threads: int) -> "Searcher":
-        """Return the searcher for a task that has so many threads. It shares the planners."""
+        """Return the searcher for a task that has so many threads. It shares only the planners."""
         searcher = Searcher(self.prototypes, threads)
         searcher._planners = self._planners
         return searcher
@@ -86,13 +86,13 @@ class Searcher:
         if not table.is_resident:
             return table.fold(partial(self._voronoi, scatter), self.threads)
         if table.is_sparse:
-            return self.labelled(table)[1]
+            return self.winners_and_stats(table)[1]
         return dense.voronoi(self.planner(1), table, self.threads, self._last_plan, scatter=scatter)
 
     def _voronoi(self, scatter: bool, piece: Table, threads: int) -> VoronoiStats:
         return self.on(threads).voronoi(piece, scatter=scatter)
 
-    def assigned(self, piece: Table, units: Indices, has_gaps: bool) -> VoronoiStats:
+    def stats_by_unit(self, piece: Table, units: Indices, has_gaps: bool) -> VoronoiStats:
         """Return the statistics of checked rows in memory whose units are already known."""
         back_end = sparse if piece.is_sparse else dense
         stats: VoronoiStats = back_end.assigned(
@@ -100,12 +100,12 @@ class Searcher:
         )
         return stats
 
-    def labelled(self, table: Table) -> tuple[Indices, VoronoiStats]:
+    def winners_and_stats(self, table: Table) -> tuple[Indices, VoronoiStats]:
         """Return the winners and their statistics, from one search if the table is in memory."""
         units, _, has_gaps = self.nearest(table, measure=False)
         if not table.is_resident:
             return units[:, 0], self.voronoi(table)
-        return units[:, 0], self.assigned(table, units[:, 0], has_gaps)
+        return units[:, 0], self.stats_by_unit(table, units[:, 0], has_gaps)
 
     def distances(self, table: Table) -> Any:
         """Return each row's distance to every unit, or NaN if nothing of it is observed."""
@@ -141,9 +141,9 @@ class Searcher:
         return table.per_row(self._outlier_scores, self.threads, np.empty((0, 1)))[0][:, 0]
 
     def _outlier_scores(self, piece: Table, threads: int) -> list[Floats]:
-        return [self.completed(piece, self.on(threads).nearest(piece))[:, None]]
+        return [self.scaled_for_gaps(piece, self.on(threads).nearest(piece))[:, None]]
 
-    def completed(self, piece: Table, nearest: Nearest) -> Floats:
+    def scaled_for_gaps(self, piece: Table, nearest: Nearest) -> Floats:
         """Make the distances of rows in memory to their winners compare, whatever their gaps."""
         scores = nearest.distances[:, 0].copy()
         if not nearest.has_gaps:
@@ -152,7 +152,9 @@ class Searcher:
         for start in range(0, piece.n_rows, step):
             rows = slice(start, start + step)
             points = at_winners(self.prototypes.codebook, nearest.units[rows, 0])
-            scores[rows] = self.prototypes.metric.completed(scores[rows], piece.read(rows), points)
+            scores[rows] = self.prototypes.metric.scaled_for_gaps(
+                scores[rows], piece.read(rows), points
+            )
         return scores
 
     def looked_up(self, table: Table, per_unit: Array, blank: float = np.nan) -> Any:

@@ -1,6 +1,7 @@
 """The batch map: `train`, its loop, and the update of Eq. 3."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,22 +11,18 @@ from fastsom.data.rows import require_observed
 from fastsom.data.source import Data
 from fastsom.geometry.coarse import resampled
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.geometry.smoothing import along_line, neighborhood_sums, stencils
-from fastsom.kernels.batch import divide_sums, weigh_centroids
-from fastsom.kernels.smooth import SPAN
-from fastsom.kernels.tile import CHUNK
 from fastsom.model.map import Map, MapLike, map_of, moved, prototypes_of
-from fastsom.runtime import pool
-from fastsom.runtime.arrays import Floats, aligned, round_up
 from fastsom.runtime.atomic import PathLike
+from fastsom.runtime.pool import thread_count
 from fastsom.search.planner import LastPlan
 from fastsom.search.searcher import Searcher
 from fastsom.search.stats import VoronoiStats, require_gathered_with
 from fastsom.training.checkpoint import Checkpoint, facts_of
-from fastsom.training.epochs import plan_epoch
+from fastsom.training.epochs import Epoch, plan_epoch
 from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.schedule import MAX_EPOCHS, RadiusRequest
-from fastsom.training.start import Init, revived, start_of
+from fastsom.training.start import Init, Start, revived, start_of
+from fastsom.training.sums import CentroidSums
 from fastsom.training.watching import UNWATCHED, Callback, Watch, counted
 
 # From a start on the principal axes, more epochs than this hardly lower the errors.
@@ -155,54 +152,51 @@ def fit(
     )
     radii = request.per_epoch(start.som, n_epochs)
     som = first = moved(start.som, start.som.codebook, request.final_for(start.som))
-    is_sampled = start.pool is not None
+    plan = partial(plan_epoch, first, radii, is_sampled=start.pool is not None)
 
     checkpoint = None
-    done = 0
-    resumed_at = 0
+    n_saved = n_skipped = 0
     if watch.checkpoint is not None:
-        schedule = request.facts(first) | {"algorithm": "batch", "epochs": n_epochs}
+        facts = request.facts(first) | {"algorithm": "batch", "epochs": n_epochs}
         checkpoint = Checkpoint(
-            watch.checkpoint, start, schedule | facts_of(problem, start, init, seed)
+            watch.checkpoint, start, facts | facts_of(problem, start, init, seed)
         )
-        saved, done = checkpoint.resume(first)
-        # A map on a coarser grid is not saved as it is, but is soon had again.
-        if not done or plan_epoch(first, radii, done - 1, is_sampled=is_sampled).grid is first.grid:
-            som, resumed_at = saved, done
+        saved, n_saved = checkpoint.resume(first)
+        # A file has the map on its full grid, so epochs on a coarser one are run again.
+        if n_saved and plan(n_saved - 1).grid is first.grid:
+            som, n_skipped = saved, n_saved
 
-    metric = prototypes_of(first).metric
     last_plan = LastPlan()
-    for number in counted(n_epochs, watch.progress, first=resumed_at):
-        epoch = plan_epoch(first, radii, number, is_sampled=is_sampled)
+    for number in counted(n_epochs, watch.progress, first=n_skipped):
+        epoch = plan(number)
         if epoch.grid != som.grid:
             som = _on_grid(som, epoch.grid, epoch.radius)
             last_plan = LastPlan()
-        som = revived(som, start.origin)
-
-        # Find each row's winner, and sum up each unit's Voronoi set.
-        if start.pool and epoch.n_sampled:
-            rows = metric.rows(start.pool.sample(epoch.n_sampled, turn=number))
-        else:
-            rows = start.table
         last_plan.searches_ahead = n_epochs - 1 - number
-        reused_plan = None if rows is start.table else last_plan  # all rows repay a new plan
-        stats = Searcher(prototypes_of(som), problem.threads, reused_plan).voronoi(
-            rows, scatter=False
-        )
-        if rows is start.table:
-            require_observed(stats.hits.sum())
+        som = revived(som, start.summary)
 
-        # Move each prototype to the mean of the Voronoi sets around it (Eq. 3).
-        updated = moved(
-            som, _next_codebook(som, stats, epoch.radius, problem.threads), epoch.radius
-        )
+        stats = _voronoi_sets(som, start, epoch, last_plan, problem.threads)
+        updated = _updated(som, stats, epoch.radius, problem.threads)  # Eq. 3
         som = updated if epoch.step == 1 else _part_way(som, updated, epoch.step)
 
-        if watch.wants_maps and number >= done:
-            in_full = _on_grid(som, first.grid, radii[number])
+        if watch.wants_maps and number >= n_saved:
+            in_full = _on_grid(som, first.grid, float(radii[number]))
             if watch.stops_after(number, in_full, checkpoint):
                 return in_full
     return som
+
+
+def _voronoi_sets(
+    som: Map, start: Start, epoch: Epoch, last_plan: LastPlan, threads: int
+) -> VoronoiStats:
+    """Find the winner of each of an epoch's rows, and sum up the rows that each unit wins."""
+    prototypes = prototypes_of(som)
+    if start.pool and epoch.n_sampled:
+        sample = prototypes.metric.rows(start.pool.sample(epoch.n_sampled, turn=epoch.number))
+        return Searcher(prototypes, threads, last_plan).voronoi(sample, scatter=False)
+    stats = Searcher(prototypes, threads).voronoi(start.table, scatter=False)  # worth a new plan
+    require_observed(stats.hits.sum())
+    return stats
 
 
 def _count_epochs(epochs: int | None, request: RadiusRequest) -> int:
@@ -252,35 +246,14 @@ def batch_step(
     som = map_of(som)
     require_gathered_with(stats, prototypes_of(som))
     radius = som.radius if radius is None else checks.non_negative(radius, "radius")
-    return moved(som, _next_codebook(som, stats, radius, pool.thread_count(n_jobs)), radius)
+    return _updated(som, stats, radius, thread_count(n_jobs))
 
 
-def _next_codebook(som: Map, stats: VoronoiStats, radius: float, threads: int) -> Floats:
-    """Compute Eq. 3: weigh the centroids, sum over each neighborhood, and divide."""
-    n_units, _, width = stats.moments.shape
-    has_gaps = stats.has_gaps
-
-    # Each unit's row holds N_i n_i, and then N_i: for each feature if there are gaps, or else once.
-    n_used = 2 * width if has_gaps else width + CHUNK
-    counts = slice(width, width + (som.n_features if has_gaps else 1))
-    sums = aligned((n_units, round_up(n_used, SPAN)), np.float64)
-    sums[:, n_used:] = 0
-    extremes = np.empty((2, width))  # of the centroids, beyond which rounding must not take a mean
-    heaviest = float(stats.hits.max()) or 1.0
-    arguments = stats.moments, heaviest, has_gaps, sums, extremes
-    pool.run_ranges(weigh_centroids, width // CHUNK, 25 * n_units, threads, *arguments)
-
-    # Sum both over each unit's neighborhood, with the weights h_ij of Eq. 2.
-    on_line = along_line(sums, counts, som.grid, som.neighborhood, radius)
-    if on_line is not None:
-        sums = on_line
-    else:
-        for stencil in stencils(som.grid, som.neighborhood, radius):  # each frees the one before
-            sums = neighborhood_sums(sums, [stencil], threads)
-
-    codebook = np.empty_like(som.codebook)
-    outputs = extremes, som.codebook, codebook
-    pool.run_ranges(divide_sums, n_units, 3 * width, threads, sums, has_gaps, *outputs)
+def _updated(som: Map, stats: VoronoiStats, radius: float, threads: int) -> Map:
+    """Apply Eq. 3, ``m_j = sum_i h_ij N_i n_i / sum_i h_ij N_i``."""
+    sums = CentroidSums(stats, threads)  # N_i n_i and N_i, for each unit i
+    sums.over_neighborhoods(som.grid, som.neighborhood, radius)  # sum_i h_ij of both
+    codebook = sums.ratios(otherwise=som.codebook)
     if np.isnan(codebook.min()):  # a feature's first values go to all units that lack it
         codebook = np.where(np.isnan(codebook), stats.mean, codebook)
-    return codebook
+    return moved(som, codebook, radius)

@@ -38,6 +38,7 @@ _SMALLEST_COARSENED = 150
 class Epoch(NamedTuple):
     """How one epoch is run."""
 
+    number: int
     grid: Grid
     radius: float  #: in the units of that grid
     n_sampled: int | None = None  #: None stands for all rows
@@ -46,10 +47,10 @@ class Epoch(NamedTuple):
 
 def plan_epoch(som: Map, radii: Floats, number: int, *, is_sampled: bool) -> Epoch:
     """Plan one of the epochs that take a map through some radii."""
-    grid, radius = som.grid, radii[number]
+    grid, radius = som.grid, float(radii[number])
     epochs_after = len(radii) - 1 - number
     if not is_sampled or not epochs_after:
-        return Epoch(grid, radius)
+        return Epoch(number, grid, radius)
     n_sampled = int(rows_needed(grid.n_units, radii)[number])
     step = _LAST_STEPS[-epochs_after] if epochs_after <= len(_LAST_STEPS) else 1.0
     stride = radius / (_COARSE_RADIUS * default_radius(som.neighborhood))
@@ -57,7 +58,7 @@ def plan_epoch(som: Map, radii: Floats, number: int, *, is_sampled: bool) -> Epo
     if may_coarsen and epochs_after >= _FINE_EPOCHS and stride >= 2:
         grid = coarsened(grid, 2 ** int(np.log2(stride)))
         radius *= max(grid.shape) / max(som.grid.shape)
-    return Epoch(grid, radius, n_sampled, step)
+    return Epoch(number, grid, radius, n_sampled, step)
 
 
 def rows_needed(n_units: int, radii: Floats) -> Indices:

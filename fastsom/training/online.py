@@ -147,7 +147,7 @@ def fit_online(
         for _ in range(done):  # the generator must stand where the first run left it
             rng.permutation(n_rows)
 
-    means = start.origin.means  # this pass also checks the values
+    means = start.summary.means  # this pass also checks the values
     stepper = Stepper(som, means, threads)
     for epoch in counted(epochs, watch.progress, first=done):
         order = rng.permutation(n_rows) if shuffle else np.arange(n_rows)

@@ -19,13 +19,13 @@ _ROWS_PER_UNIT = 64
 _USUAL_ROWS = 2**16
 # A pool from a file lies in memory, so wide rows are held to about 130 MB.
 _MOST_VALUES = 2**24
-# However wide they are, a unit needs so many rows to find its place,
+# However wide they are, a unit needs so many rows to find its place.
 _LEAST_PER_UNIT = 16
-# and a map as a whole so many.
+# A map of few units still needs so many rows.
 _LEAST_ROWS = 2000
-# The principal axes need no more values than this,
+# The principal axes are settled by so many values.
 _START_VALUES = 2**17
-# but so many rows, however wide they are.
+# However wide the rows are, those axes need so many.
 _START_ROWS = 400
 
 

@@ -69,41 +69,36 @@ def prepare(
     n_jobs: int | None = None,
 ) -> Problem:
     """Check the arguments of `train`. A map as `init` decides all that is not given."""
-    start = held_map(init)
-    source = as_source(X, sample_weight, sample_dims, start.feature_axes if start else None)
-    axes = source.origin.axes if isinstance(source.origin, CubeOrigin) else None
-    if isinstance(feature_weights, str):
-        checks.option(feature_weights, "feature_weights", ("standardize",))
-    elif axes and len(axes) > 1 and is_from(feature_weights, "xarray"):
-        feature_weights = per_feature(feature_weights, axes, "feature_weights")
-    elif isinstance(source.origin, PandasOrigin):
-        feature_weights = with_levels_of(
-            source.origin.given.columns, feature_weights, "feature_weights"
-        )
+    inherited = held_map(init)
+    source = as_source(X, sample_weight, sample_dims, inherited.feature_axes if inherited else None)
+    asked_weights = _matched_by_label(feature_weights, source)
+    if feature_names is not None:
+        source = _named(source, feature_names)
 
-    source, names = _named(source, feature_names)
-    if start:
-        encoding = _inherited(start, source, columns, is_renamed=feature_names is not None)
+    if inherited:
+        encoding = _inherited(inherited, source, columns, is_renamed=feature_names is not None)
     elif columns is None:
-        encoding = Encoding(source.n_columns, names)
+        encoding = Encoding(source.n_columns, source.names)
+    elif isinstance(asked_weights, str):  # "standardize" overrides what the roles would choose
+        encoding = Encoding.of(fit_columns(source, columns, scale=True))
     else:
-        scale = True if isinstance(feature_weights, str) else None
-        ordered = source if names == source.names else source.selected(names or ())
-        encoding = Encoding.of(fit_columns(ordered, columns, scale=scale))
-    encoding = replace(encoding, axes=encoding.axes or axes)
+        encoding = Encoding.of(fit_columns(source, columns))
+    if not encoding.axes and isinstance(source.origin, CubeOrigin):
+        encoding = replace(encoding, axes=source.origin.axes)
+    table = encoding.table(source)
 
-    if start and feature_weights is None:
-        weights: FeatureWeights = start.feature_weights
+    if inherited and asked_weights is None:
+        weights: FeatureWeights = inherited.feature_weights
     elif encoding.roles:
-        weights = _column_weights(encoding.roles, feature_weights)
+        weights = _column_weights(encoding.roles, asked_weights)
     else:
-        weights = _plain_weights(feature_weights, names, encoding)
+        weights = _plain_weights(asked_weights, source.names, encoding)
     if metric is None:
-        metric = start.metric if start else "euclidean"
+        metric = inherited.metric if inherited else "euclidean"
     if neighborhood is None:
-        neighborhood = start.neighborhood if start else "gaussian"
+        neighborhood = inherited.neighborhood if inherited else "gaussian"
     return Problem(
-        table=encoding.table(source),
+        table=table,
         encoding=encoding,
         feature_weights=weights,
         metric=checks.option(metric, "metric", METRICS),
@@ -112,25 +107,34 @@ def prepare(
     )
 
 
-def _named(source: Source, feature_names: Iterable[str] | None) -> tuple[Source, Names | None]:
+def _matched_by_label(weights: WeightsRequest, source: Source) -> WeightsRequest:
+    """Match feature weights to an xarray's coordinates, or to the levels of a frame's columns."""
+    origin = source.origin
+    if isinstance(weights, str):
+        return checks.option(weights, "feature_weights", ("standardize",))
+    if isinstance(origin, CubeOrigin) and len(origin.axes) > 1 and is_from(weights, "xarray"):
+        weights = per_feature(weights, origin.axes, "feature_weights")
+    elif isinstance(origin, PandasOrigin):
+        weights = with_levels_of(origin.given.columns, weights, "feature_weights")
+    return weights
+
+
+def _named(source: Source, feature_names: Iterable[str]) -> Source:
     """Names that X has too say in which order to take its columns. Any others rename them."""
-    if feature_names is None:
-        return source, source.names
     names = checks.labels(feature_names, "feature_names", source.n_columns, "feature")
-    return (source if set(names) == set(source.names or ()) else source.named(names)), names
+    is_reordered = names != source.names and set(names) == set(source.names or ())
+    return source.selected(names) if is_reordered else source.named(names)
 
 
-def _inherited(
-    start: Map, source: Source, columns: ColumnsRequest, *, is_renamed: bool
-) -> Encoding:
+def _inherited(som: Map, source: Source, columns: ColumnsRequest, *, is_renamed: bool) -> Encoding:
     """Return a starting map's encoding. If that has no names, it takes those of the data."""
-    encoding = encoding_of(start)
+    encoding = encoding_of(som)
     if encoding.roles:
         return encoding
     if columns is not None:
         raise ValueError("init is a map without columns, so columns cannot be given")
-    encoding.table(source)  # it refuses data that do not match
-    if start.feature_names is None or (is_renamed and is_numbered(start.feature_names)):
+    has_no_names = som.feature_names is None or (is_renamed and is_numbered(som.feature_names))
+    if encoding.order_in(source) is None and has_no_names:
         return replace(encoding, feature_names=source.names)
     return encoding
 

@@ -21,7 +21,7 @@ from fastsom.runtime.arrays import Floats, round_up
 from fastsom.runtime.limits import require_memory
 from fastsom.search.metric import Metric
 from fastsom.training.pool import SMALL, Pool, draw_pool, in_memory
-from fastsom.training.problem import Problem
+from fastsom.training.problem import FeatureWeights, Problem
 from fastsom.training.summary import FeatureSummary
 
 Init: TypeAlias = str | ArrayLike | MapLike
@@ -29,7 +29,7 @@ Init: TypeAlias = str | ArrayLike | MapLike
 _CODEBOOK_COPIES = 12
 # SOM Toolbox's rule of thumb for a map's size is so many units per root of the rows.
 _UNITS_PER_ROOT = 5
-# A longer sheet than this is all but a chain.
+# A longer sheet would leave the second principal axis hardly any units.
 _MAX_ASPECT = 10.0
 #: A weighted draw is made among this many rows, themselves drawn evenly.
 _CANDIDATES = 2**18
@@ -46,7 +46,7 @@ class Start(NamedTuple):
     table: Table  #: all rows, prepared for the metric
     pool: Pool | None  #: if samples may be used, and the table is large
     whole: FeatureSummary  #: of all rows, as the problem has them
-    origin: FeatureSummary  #: of the prepared rows that the first codebook is made from
+    summary: FeatureSummary  #: of the prepared rows that the first codebook is made from
 
 
 def start_of(
@@ -75,24 +75,21 @@ def start_of(
     pool = None
     if may_sample:
         whole, pool = _pooled(whole, grid, wants_digest=wants_digest)
-    if isinstance(problem.feature_weights, str):
-        origin = whole.standardized()
-    else:
-        origin = FeatureSummary(whole.table, problem.feature_weights, problem.threads)
-    weights = origin.feature_weights
+    weighted = _weighted(whole, problem.feature_weights)
+    weights = weighted.feature_weights
     metric = Metric.of(problem.metric, encoding.n_features, weights)
-    table = rows = metric.rows(whole.table)
+    table = metric.rows(whole.table)
     if pool:
         n_units = grid.n_units if grid else round(usual_units(pool.n_whole))
         n_candidates = _CANDIDATES_PER_UNIT * n_units if method == "sample" else 0
-        rows = metric.rows(pool.for_start(n_candidates))
-    if rows is not origin.table:
-        origin = FeatureSummary(rows, weights, problem.threads)
+        summary = weighted.of(metric.rows(pool.for_start(n_candidates)))
+    else:
+        summary = weighted.of(table)
 
     if grid is None:
-        grid = _within_memory(_automatic_grid(origin, pool), encoding)
+        grid = _within_memory(_automatic_grid(summary, pool), encoding)
     if method:
-        codebook = pca_codebook(origin, grid) if method == "pca" else _drawn(origin, grid, rng)
+        codebook = pca_codebook(summary, grid) if method == "pca" else _drawn(summary, grid, rng)
         if pool and np.isnan(codebook[0]).any():  # the sample lacks a feature
             codebook = np.where(np.isnan(codebook), whole.means, codebook)
         codebook = metric.points(codebook, otherwise=1)  # the directions' mean may be zero
@@ -107,7 +104,13 @@ def start_of(
         feature_axes=encoding.axes,
         columns=encoding.roles,
     )
-    return Start(som, table, pool, whole, origin)
+    return Start(som, table, pool, whole, summary)
+
+
+def _weighted(whole: FeatureSummary, weights: FeatureWeights) -> FeatureSummary:
+    if isinstance(weights, str):
+        return whole.standardized()
+    return FeatureSummary(whole.table, weights, whole.threads)
 
 
 def _pooled(
@@ -134,13 +137,13 @@ def usual_units(n_rows: float) -> float:
     return _UNITS_PER_ROOT * math.sqrt(n_rows)
 
 
-def _automatic_grid(origin: FeatureSummary, pool: Pool | None) -> Grid:
+def _automatic_grid(summary: FeatureSummary, pool: Pool | None) -> Grid:
     """Choose about 5 sqrt(n) units, with sides in the ratio of the two leading sds."""
-    n_usable: float = origin.usable.count
+    n_usable: float = summary.usable.count
     if pool:
-        n_usable = n_usable / origin.table.n_rows * pool.n_whole
+        n_usable = n_usable / summary.table.n_rows * pool.n_whole
     n_units = usual_units(n_usable)
-    first, second, _ = origin.principal.sds
+    first, second, _ = summary.principal.sds
     if second == 0:
         return Grid((round(n_units), 1))
     rows = max(round(math.sqrt(n_units * min(first / second, _MAX_ASPECT))), 1)

@@ -62,6 +62,14 @@ class FeatureSummary:
         one_unit = Prototypes.blank(1, self.table.n_features, self.feature_weights)
         return Searcher(one_unit, self.threads)
 
+    def of(self, table: Table) -> "FeatureSummary":
+        """Return the summary of a table under the same weights. It may be this one."""
+        return (
+            self
+            if table is self.table
+            else FeatureSummary(table, self.feature_weights, self.threads)
+        )
+
     def gathering(self, rows: Indices, *, wants_digest: bool) -> tuple["FeatureSummary", Table]:
         """Read some ascending rows of a file. Return them with a summary from the same pass."""
         task = partial(_gather, self._searcher, rows, wants_digest)

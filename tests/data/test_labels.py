@@ -233,3 +233,16 @@ def test_the_levels_of_feature_weights_are_matched_by_name():
     )
     som = fastsom.train(frame, (2,), feature_weights=weights.swaplevel())
     assert_array_equal(som.feature_weights, [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("options", [{}, {"columns": "auto"}, {"init": Map(X[:12, ::-1], (4, 3))}])
+def test_feature_names_in_another_order_reorder_the_columns(options):
+    som = fastsom.train(FRAME, (4, 3), feature_names=list("cba"), **options)
+    expected = fastsom.train(FRAME[list("cba")], (4, 3), **options)
+    assert som.feature_names == ("c", "b", "a")
+    assert_array_equal(som.codebook, expected.codebook)
+
+
+def test_a_column_of_text_that_a_plain_map_lacks_is_unknown():
+    with pytest.raises(ValueError, match=r"unknown \['city'\]"):
+        SOM.bmus(FRAME.assign(city="Oulu"))

@@ -1,6 +1,7 @@
 """The files of each format version are never written again: later releases open them whole."""
 
 import json
+import pickle
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -81,3 +82,9 @@ def test_spoilt_files_give_a_result_or_a_clear_error():
     outcomes = json.loads(run_python("from tests.model.fuzz import main; main(2000)"))
     assert len(outcomes) == 6
     assert min(outcomes.values()) > 50
+
+
+@pytest.mark.parametrize("name", ["field", "command"])
+def test_a_map_that_was_pickled_with_format_version_2_opens_whole(name):
+    with (SECOND.with_name("pickles2") / f"{name}.pickle").open("rb") as file:
+        assert_opens_as_recorded(pickle.load(file), name)

@@ -22,9 +22,9 @@ _CODE = re.compile(
 )
 # A known code lies at least this many ranges of the other values away from them.
 _CODE_GAP = 0.75
-# Any other value must lie so far away, which the end of a heavy tail does not,
+# An unknown code lies so many ranges away, which the end of a heavy tail does not.
 _ANY_GAP = 20.0
-# and be repeated so often, which a slip of the keyboard is not.
+# An unknown code is repeated so often, which a slip of the keyboard is not.
 _REPEATS = 5
 # Even a code that moves nothing is worth a look.
 _LEAST_SEVERITY = 0.2

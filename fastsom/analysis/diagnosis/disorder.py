@@ -50,7 +50,7 @@ def find_disorder(som: Map, threads: int) -> Disorder:
                 undo = undo[faults.mirroring(grid, twist.start, twist.axis)]
                 needs_training |= not twist.is_sharp
         else:
-            local = shape.fit(grid, points, threads)
+            local = shape.shape_of(grid, points, threads)
             swaps = find_swaps(grid, points, local)
             if not swaps:
                 strays = find_strays(grid, local, som.radius)

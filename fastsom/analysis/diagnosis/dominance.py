@@ -11,10 +11,9 @@ from fastsom.runtime.arrays import Floats
 _DOMINANT = 0.9
 # Several features dominate together only if they are few: one in so many.
 _FEW = 4
-# The map spends its units on an unscaled feature, and so may leave little distortion in it.
-# So with this share of the variance,
+# The map spends its units on a feature with this share of the variance, and so fits it closely.
 _VAST = 0.99
-# this share of the distortion is enough.
+# Such a feature dominates with only this share of the distortion.
 _DOMINANT_IF_VAST = 0.5
 # Outliers are another finding, so this share of each end of a feature is drawn in.
 _TAIL = 0.02

@@ -16,7 +16,7 @@ _TURNED = -0.5
 _SPAN = 2
 # Fewer units than this are a kink, and no crease across a sheet.
 _MIN_UNITS = 3
-# So is less than this share of its shorter side.
+# A crease runs across at least this share of a sheet's shorter side.
 _MIN_SHARE_OF_SIDE = 0.3
 # A tangent below this share of the mean is rounding, and has no direction.
 _NO_DIRECTION = 1e-3

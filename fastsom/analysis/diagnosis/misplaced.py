@@ -18,9 +18,9 @@ from fastsom.runtime.arrays import Floats
 
 # Below this misfit a unit lies on its plane, however smooth the others are.
 _SUSPECT = 0.25
-# On a rough map, it takes this many times the misfit of the usual unit,
+# On a rough map all units lie off their planes, so a suspect has this many times the usual misfit.
 _SUSPECT_TIMES_USUAL = 4.0
-# which is the one at this quantile.
+# The usual misfit is the one at this quantile, which a few faults do not move.
 _USUAL_MISFIT = 0.8
 # A sound map has some suspects, so each needs proof: a partner with which an exchange helps both,
 # and leaves at most this share of their squared residuals.
@@ -33,13 +33,13 @@ _MAX_FAILURES = 4
 _MAX_FAULTS = 64
 # Without a partner as proof, it takes this misfit.
 _ALONE = 4.0
-# Within a tight cluster any unit has that, so its residual must be this many times the usual,
+# In a tight cluster any unit has a large misfit, so a stray has this many times the usual residual.
 _ALONE_TIMES_USUAL = 12.0
-# which is the one at this quantile.
+# The usual residual is the one at this quantile, where the units between clusters lie.
 _USUAL_RESIDUAL = 0.9
-# Below this radius units follow their own rows,
+# Below this radius units follow their own rows, and the map is rough.
 _ROUGH_RADIUS = 0.4
-# and it takes so many times the misfit.
+# On such a map, a stray needs so many times the misfit.
 _ROUGH_TIMES = 4.0
 
 

@@ -22,11 +22,11 @@ _WITH_FARTHEST = 0.1
 _GAP = 2.5
 # Outliers may win a unit for themselves. It then lies this many times the others' extent away.
 _FAR_UNIT = 3.0
-# More samples than this are a population,
+# More samples than this are a population, and no outliers.
 _FEW = 5
-# unless they are less than this share of a large table.
+# In a large table, this share of the samples may still be outliers.
 _FEW_OF_ALL = 0.001
-# So many are one however large it is, which bounds the memory.
+# More than this many never are, which bounds the memory.
 _NEVER_FEW = 1000
 # Of a unit's samples, so many are kept from each end, and about as many from all over.
 _KEPT = 2 * _NEVER_FEW

@@ -17,7 +17,7 @@ from fastsom.training.batch import batch_step
 _SOUND_TOPOGRAPHIC_ERROR = 0.45
 # In a sound map, the mean row's detour stays below this share of the prototypes' spread.
 _SOUND_DETOUR = 0.8
-# And a squared edge stays below this share of the squared distance between any two prototypes.
+# A sound map's squared edges stay below this share of the squared distance between any two units.
 _SOUND_ROUGHNESS = 0.2
 # The edges of a small map span more of it, by this over the number of units.
 _SMALL_MAP_ROUGHNESS = 7
@@ -31,10 +31,9 @@ _PARTNERS = 8
 _SOUND_EXPLAINED = 0.6
 # In noise there is little to explain, and that share is chance. So it must also fall this short.
 _SHORTFALL = 0.12
-# The corners of a collapsed map win nearly all rows, and so few sets can explain little. Where less
-# than this share of the units is in use,
+# A map is idle if less than this share of its units is in use, as when its corners win all rows.
 _IDLE = 0.25
-# this shortfall is therefore enough.
+# So few Voronoi sets could explain little, and so an idle map needs only this shortfall.
 _SHORTFALL_IF_IDLE = 0.02
 # A collapsed map lies at the data's mean, and its offset and spread are below this share of theirs.
 _COLLAPSED_EXTENT = 0.3
@@ -50,9 +49,9 @@ _REMOVED_OF_SPREAD = 0.5
 _SIGNIFICANT = 40
 # The features that are off must hold this share of the whole error.
 _OFF_SHARE = 0.25
-# Among many features, one is enough if it holds this share,
+# Among many features, one that is off is enough if it holds this share of the error.
 _LONE_SHARE = 0.05
-# and so many times the usual feature's error besides.
+# Among few, any feature holds that, so it must hold so many times the usual one's error besides.
 _LONE_TIMES_USUAL = 5
 # No line fits data that have shrunk to a speck beside the map. Their error is this many variances.
 _SPECK = 3
@@ -65,7 +64,7 @@ _BULK_SHARE = 0.2
 _LEAST_SEVERITY = 0.5
 
 
-class _Fit(NamedTuple):
+class _ErrorParts(NamedTuple):
     """Per feature, as means over the rows: the data's variance, the map's error, and its parts."""
 
     n_rows: float
@@ -81,7 +80,9 @@ class _Fit(NamedTuple):
 def find_ruin(assessment: Assessment) -> Finding | None:
     """Return the one fault, if any, that spoils the whole map."""
     misfit = _misfit(assessment)
-    roughness = _ROUGHNESS_FOR_OTHER_DATA if misfit else _SOUND_ROUGHNESS
+    roughness = _SOUND_ROUGHNESS + _SMALL_MAP_ROUGHNESS / assessment.som.grid.n_units
+    if misfit:
+        roughness = max(roughness, _ROUGHNESS_FOR_OTHER_DATA)
     return _disordered(assessment, roughness) or misfit
 
 
@@ -99,8 +100,7 @@ def _disordered(assessment: Assessment, roughness: float) -> Finding | None:
     n_units = som.grid.n_units
     partners = np.random.default_rng(0).integers(n_units, size=_PARTNERS * n_units)
     any_two = mean_square(np.column_stack([np.tile(np.arange(n_units), _PARTNERS), partners]))
-    allowed = max(roughness, _SOUND_ROUGHNESS + _SMALL_MAP_ROUGHNESS / n_units)
-    is_rough = mean_square(som.grid.edges) > allowed * any_two
+    is_rough = mean_square(som.grid.edges) > roughness * any_two
     has_long_detours = assessment.mean_detour > _SOUND_DETOUR * np.sqrt(any_two / 2) > 0
     if not (is_rough and has_long_detours):
         return None
@@ -117,25 +117,25 @@ def _misfit(assessment: Assessment) -> Finding | None:
     n_rows = assessment.sample.table.n_rows if is_weighted else assessment.weight
     if n_rows < _ROWS_TO_JUDGE or not assessment.stats.total_scatter.any():
         return None
-    fit = _fit_of(assessment, n_rows)
-    finding = _collapsed(assessment, fit) or _mismatch(assessment, fit)
+    parts = _error_parts(assessment, n_rows)
+    finding = _collapsed(assessment, parts) or _mismatch(assessment, parts)
     if finding is None or not assessment.sample.table.n_rows:
         return finding
-    is_due_to_outliers = bulk_variances(assessment).sum() < _BULK_SHARE * fit.variance.sum()
+    is_due_to_outliers = bulk_variances(assessment).sum() < _BULK_SHARE * parts.variance.sum()
     return None if is_due_to_outliers else finding
 
 
-def _collapsed(assessment: Assessment, fit: _Fit) -> Finding | None:
+def _collapsed(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
     """Find a map at the data's mean that explains far less than its own Voronoi sets could."""
-    som, variance = assessment.som, fit.variance.sum()
-    is_small = fit.spread.sum() <= _COLLAPSED_EXTENT * variance
-    is_central = fit.shift.sum() <= _COLLAPSED_EXTENT * variance
+    som, variance = assessment.som, parts.variance.sum()
+    is_small = parts.spread.sum() <= _COLLAPSED_EXTENT * variance
+    is_central = parts.shift.sum() <= _COLLAPSED_EXTENT * variance
     if som.grid.n_units == 1 or not (is_small and is_central):
         return None
     explained = assessment.stats.explained_variance
     message = f"The map has collapsed: it explains {max(explained, 0):.0%} of the variance"
-    if fit.spread.sum() > _POINT * variance:
-        possible = 1 - _unexplainable(assessment, fit) / variance
+    if parts.spread.sum() > _POINT * variance:
+        possible = 1 - _unexplainable(assessment, parts) / variance
         shortfall = _SHORTFALL_IF_IDLE if _is_idle(assessment) else _SHORTFALL
         is_sound = explained >= min(_SOUND_EXPLAINED * possible, possible - shortfall)
         if is_sound or _would_grow(assessment):
@@ -146,12 +146,12 @@ def _collapsed(assessment: Assessment, fit: _Fit) -> Finding | None:
     return Finding("collapsed", (), (), severity, message + ".", advice)
 
 
-def _unexplainable(assessment: Assessment, fit: _Fit) -> float:
+def _unexplainable(assessment: Assessment, parts: _ErrorParts) -> float:
     """Return the variance within the Voronoi sets. With few rows in each, a line stands in."""
-    freedom = fit.n_rows - np.count_nonzero(assessment.stats.hits)
-    if 2 * freedom > fit.n_rows:
-        return float(fit.within.sum() * (fit.n_rows - 1) / freedom)
-    return float(fit.left.sum())
+    freedom = parts.n_rows - np.count_nonzero(assessment.stats.hits)
+    if 2 * freedom > parts.n_rows:
+        return float(parts.within.sum() * (parts.n_rows - 1) / freedom)
+    return float(parts.left.sum())
 
 
 def _is_idle(assessment: Assessment) -> bool:
@@ -169,17 +169,17 @@ def _would_grow(assessment: Assessment) -> bool:
     return bool(after > _GROWTH * before)
 
 
-def _mismatch(assessment: Assessment, fit: _Fit) -> Finding | None:
+def _mismatch(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
     """Find features that a shift or another scale would bring much nearer to the map."""
-    removed = fit.error - fit.left
-    is_large = removed > _REMOVED_OF_SPREAD * fit.spread
-    is_significant = removed * fit.n_rows * fit.observed > _SIGNIFICANT * fit.left
+    removed = parts.error - parts.left
+    is_large = removed > _REMOVED_OF_SPREAD * parts.spread
+    is_significant = removed * parts.n_rows * parts.observed > _SIGNIFICANT * parts.left
     off = np.where(is_large & is_significant, removed, 0)
 
-    error = fit.error.sum()
+    error = parts.error.sum()
     holds_much = off.sum() > _OFF_SHARE * error
-    stands_out = off.max() > _LONE_SHARE * error + _LONE_TIMES_USUAL * np.median(fit.error)
-    is_speck = error > _SPECK * fit.variance.sum()
+    stands_out = off.max() > _LONE_SHARE * error + _LONE_TIMES_USUAL * np.median(parts.error)
+    is_speck = error > _SPECK * parts.variance.sum()
     if not (holds_much or stands_out or is_speck):
         return None
     features = leading_features(off if off.any() else removed)
@@ -193,7 +193,7 @@ def _mismatch(assessment: Assessment, fit: _Fit) -> Finding | None:
     return Finding("mismatch", (), features, severity, message, advice)
 
 
-def _fit_of(assessment: Assessment, n_rows: float) -> _Fit:
+def _error_parts(assessment: Assessment, n_rows: float) -> _ErrorParts:
     stats = assessment.stats
     prototypes = prototypes_of(assessment.som)
     codebook, weights, counts = prototypes.codebook, prototypes.weights, stats.counts
@@ -207,7 +207,7 @@ def _fit_of(assessment: Assessment, n_rows: float) -> _Fit:
     theirs = _variance(centroids, counts)
     covariance = (own + theirs - _variance(residuals, counts)) / 2
     slope = covariance / np.where(own > 0, own, np.inf)
-    return _Fit(
+    return _ErrorParts(
         n_rows=n_rows,
         observed=totals / assessment.weight,
         variance=stats.total_scatter / totals,

@@ -74,7 +74,7 @@ def local_shape(som: MapLike, *, n_jobs: int | None = None) -> LocalShape:
     array([ 0.,  0., 19.])
     """
     som = map_of(som)
-    return fit(som.grid, weighted_points(som), thread_count(n_jobs))
+    return shape_of(som.grid, weighted_points(som), thread_count(n_jobs))
 
 
 def weighted_points(som: Map) -> Floats:
@@ -102,7 +102,7 @@ def _surroundings(grid: Grid) -> tuple[Stencil, tuple[Floats, Floats]]:
     return stencils(grid, "epanechnikov", REACH)[0], (positions, periods)
 
 
-def fit(grid: Grid, points: Floats, threads: int) -> LocalShape:
+def shape_of(grid: Grid, points: Floats, threads: int) -> LocalShape:
     """Fit the planes to `points`."""
     stencil, places = _surroundings(grid)
     chunks = padded(points, (1, CHUNK))

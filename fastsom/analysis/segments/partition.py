@@ -27,9 +27,9 @@ _RIVALS = 2
 _KMEANS_STEPS = 30
 # Without any valley, a lopsided cloud is still two groups. Fewer points cannot show that.
 _LOPSIDED_POINTS = 100
-# It takes this skew, beyond chance,
+# A lopsided cloud has this skew, beyond chance.
 _SKEW = 0.15
-# along a direction with so many times the mean feature's variance.
+# The skew must lie along a main direction, with so many times the mean feature's variance.
 _MAIN = 2.5
 
 

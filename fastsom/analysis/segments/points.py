@@ -18,9 +18,9 @@ from fastsom.search.subspace import leading_subspace, multiply
 
 # So many rows show a population of one in a few thousand.
 _ROWS = 60_000
-# The sample is held in memory, so wide rows are bounded by their values,
+# The sample is held in memory, so wide rows are bounded by their values.
 _VALUES = 2**24
-# but a valley needs so many rows, however wide they are.
+# A valley needs so many rows, however wide they are.
 _LEAST_SAMPLED = 4000
 # Wider data are projected onto the codebook's leading directions.
 _WIDTH = 64

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _NAMES = {(1, "sheet"): "chain", (1, "cylinder"): "ring", (3, "sheet"): "box"}
 
 
-class Start(StrEnum):
+class StartKind(StrEnum):
     """Where a trial's codebook starts."""
 
     PCA = "pca"
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     stage: str
     grid: Grid
     radius: float
-    start: Start
+    start: StartKind
     map_error: float
     quantization_error: float
     topographic_error: float

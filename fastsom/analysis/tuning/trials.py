@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fastsom.analysis.tuning.result import Start, Trial
+from fastsom.analysis.tuning.result import StartKind, Trial
 from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.data.sampling import RowSampler
 from fastsom.data.table import Table
@@ -22,9 +22,9 @@ from fastsom.training.problem import Problem
 _HELD_OUT = 0.25
 # More rows than this would no longer change which map wins.
 _MOST_JUDGED = 2000
-# A trial trains on so many rows for each unit, which rank the maps as all rows would,
+# With so many rows for each unit, trials rank the maps as all rows would.
 _ROWS_PER_UNIT = 12
-# and a small map on so many, which its unfolding needs.
+# A small map still trains on so many rows, which its unfolding needs.
 _LEAST_TRAINED = 2400
 # Half of the usual epochs rank them as well.
 _EPOCHS = 10
@@ -61,7 +61,7 @@ class Trials:
         self.all: list[Trial] = []
         self._maps: dict[Trial, Map] = {}
 
-    def run(self, stage: str, grid: Grid, radius: float, start: Start) -> Trial:
+    def run(self, stage: str, grid: Grid, radius: float, start: StartKind) -> Trial:
         """Try one map, unless it has been tried."""
         for trial in self.all:
             if (trial.grid, trial.radius, trial.start) == (grid, radius, start):
@@ -79,12 +79,12 @@ class Trials:
         """Return the map that a trial trained."""
         return self._maps[trial]
 
-    def _trained(self, grid: Grid, radius: float, start: Start) -> Map:
+    def _trained(self, grid: Grid, radius: float, start: StartKind) -> Map:
         problem = self._to_train(grid.n_units)
         epochs = None if problem.table.n_rows > SMALL else _EPOCHS
-        if start is Start.PCA:
+        if start is StartKind.PCA:
             return fit(problem, grid, epochs, radius)
-        if start is Start.RANDOM:
+        if start is StartKind.RANDOM:
             # With the seed of the unfolding, it would start from the same rows as that.
             return fit(problem, grid, epochs, radius, init="sample", seed=self._seed + 1)
         share = _UNFOLDED_LINE_RADIUS if len(grid.shape) == 1 else _UNFOLDED_RADIUS

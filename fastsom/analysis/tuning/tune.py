@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis.tuning.result import Start, Trial, Tuning
+from fastsom.analysis.tuning.result import StartKind, Trial, Tuning
 from fastsom.analysis.tuning.trials import Trials
 from fastsom.data import checks
 from fastsom.data.sampling import RowSampler
@@ -23,9 +23,9 @@ from fastsom.training.watching import counted
 
 # Forms are compared at this many units, which are enough to tell a torus from a cylinder.
 _FORM_UNITS = 216
-# A small table gets a unit for so many rows, or the forms would only fit its noise,
+# A small table gets a unit for so many rows, or the forms would only fit its noise.
 _FORM_ROWS_PER_UNIT = 6
-# but at least the units of the smallest box.
+# A box needs three units on each side.
 _LEAST_FORM_UNITS = 27
 # With more axes a unit has more neighbors, so these shares of the radius smooth about alike.
 _RADIUS_BY_AXES = {1: 1, 2: 0.7, 3: 0.6}
@@ -88,9 +88,10 @@ def tune(
     """Find the map with the lowest `quality.map_error` on held-out rows.
 
     It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then the winner's lattice,
-    size, final radius and start. The simpler wins a near tie. The result is never
-    worse than what `train` gives by default, unless a sheet would only fit the noise around a
-    curve. Parameters that are not listed are as there.
+    size, final radius and start. The simpler wins a near tie, and hexagons win if they keep the
+    order better. On a sample of all rows, the result is never worse than what `train` gives by
+    default, unless a sheet would only fit the noise around a curve. Parameters that are not listed
+    are as there.
 
     Parameters
     ----------
@@ -133,13 +134,13 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     trials = Trials(problem, max(*sizes, _FORM_UNITS), seed, ticks)
     plain = None
     if default.grid.n_units <= _MOST_UNITS:
-        plain = trials.run("default", default.grid, default.radius, Start.PCA)
+        plain = trials.run("default", default.grid, default.radius, StartKind.PCA)
     form_units = int(np.clip(n_rows // _FORM_ROWS_PER_UNIT, _LEAST_FORM_UNITS, _FORM_UNITS))
     best = _best_form(trials, form_units, radius)
     best = _best_lattice(trials, best, form_units)
     best = _best_size(trials, best, sizes)
     best = _best_radius(trials, best, radius)
-    starts = [trials.run("start", best.grid, best.radius, start) for start in Start]
+    starts = [trials.run("start", best.grid, best.radius, start) for start in StartKind]
     best = _better(starts[0], min(starts, key=lambda trial: trial.map_error), _NEAR_TIE)
     list(ticks)  # this fills the bar
 
@@ -148,7 +149,7 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     if trials.error(default) < (1 - gain) * trials.error(som):
         som = default
         best = plain or best._replace(
-            stage="default", grid=default.grid, radius=default.radius, start=Start.PCA
+            stage="default", grid=default.grid, radius=default.radius, start=StartKind.PCA
         )
     return Tuning(som, best, tuple(trials.all), trials.agreement(starts))
 
@@ -175,12 +176,12 @@ def _try_form(trials: Trials, form: _Form, n_units: int, radius: float) -> Trial
     proportions = trials.unfolding.proportions(form.n_axes, form.topology)
     grid = _grid(proportions, n_units, "rect", form.topology)
     radius *= _RADIUS_BY_AXES[form.n_axes]
-    tried = trials.run("form", grid, radius, Start.GEODESIC)
+    tried = trials.run("form", grid, radius, StartKind.GEODESIC)
     if (form.n_axes, form.topology) != (2, "sheet"):
         return tried
     # A plain sheet also has the usual start, which is better wherever the data are not curved.
     upright = Grid(sorted(grid.shape, reverse=True))
-    return _better(trials.run("form", upright, radius, Start.PCA), tried, _NEAR_TIE)
+    return _better(trials.run("form", upright, radius, StartKind.PCA), tried, _NEAR_TIE)
 
 
 def _best_lattice(trials: Trials, best: Trial, n_units: int) -> Trial:

@@ -34,19 +34,26 @@ _REACHES = 0.12, 0.5
 _CURVE = 0.75, 1.22
 # With no more centres than this, any data can pass for a curve.
 _FEW_CENTERS = 50
-# Separate clusters in a row can too, if bridges make up more than this share of the longest path.
+# Clusters in a row are no curve: bridges make up more than this share of their longest path.
 _MOST_BRIDGED = 0.05
 # A loop and its harmonics take up most of the first coordinates, so this many are kept.
 _N_COORDINATES = 10
+# Classical scaling bends a loop into waves, of which so many are taken out with it.
 _N_HARMONICS = 3
-# A loop shows within the first few,
+# A loop shows within so many leading coordinates.
 _LOOP_COORDINATES = 4
-# in a plane that is found from so many starts,
+# The search for its plane can get stuck, so it has this many starts.
 _CIRCLE_TRIES = 8
-# each in so many steps.
+# Each start has converged after so many steps.
 _CIRCLE_STEPS = 15
 # Linked centres should lie at near angles. An even radius counts this much beside that.
 _ROUNDNESS = 0.3
+# This keeps a centre in the very middle of a loop from a division by 0.
+_TINY_RADIUS = 1e-12
+# This keeps a length from being 0, which to SciPy is no link, and to a grid no side.
+_TINY_LENGTH = 1e-9
+# In the spanning tree a link costs this share of its length, so that any link beats any bridge.
+_LINK_COST = 1e-6
 
 
 class Unfolding:
@@ -73,18 +80,23 @@ class Unfolding:
     def _circle(self, coordinates: Floats) -> Floats:
         """Return the angles, from 0 to 1, in the plane in which the centres best form a loop."""
         basis = np.linalg.qr(coordinates[:, :_LOOP_COORDINATES])[0]
-        rng = np.random.default_rng(0)
         n_axes = basis.shape[1]
-        planes = rng.normal(size=(_CIRCLE_TRIES, n_axes, 2))
-        planes[:3] = np.eye(n_axes)[:, [[0, 1], [1, 2], [0, 2]]].transpose(1, 0, 2)
+        planes = np.random.default_rng(0).normal(size=(_CIRCLE_TRIES, n_axes, 2))
+        for start, pair in enumerate([[0, 1], [1, 2], [0, 2]]):  # the likeliest planes
+            planes[start] = np.eye(n_axes)[:, pair]
+
+        # Turn each plane toward the points' own directions, which makes their radii more even.
         for _ in range(_CIRCLE_STEPS):
             points = basis @ planes
-            radii = np.linalg.norm(points, axis=2, keepdims=True) + 1e-12
-            left, _, right = np.linalg.svd(basis.T @ (points / radii), full_matrices=False)
+            radii = np.linalg.norm(points, axis=2, keepdims=True) + _TINY_RADIUS
+            directions = points / radii
+            left, _, right = np.linalg.svd(basis.T @ directions, full_matrices=False)
             planes = left @ right
-        steps = np.linalg.norm(np.diff((points / radii)[:, self._links], axis=2), axis=3)
+
+        ends = directions[:, self._links]
+        jumps = np.linalg.norm(np.diff(ends, axis=2), axis=3)
         unevenness = radii.var(axis=(1, 2)) / radii.mean(axis=(1, 2)) ** 2
-        best = points[np.argmin((steps**2).mean(axis=(1, 2)) + _ROUNDNESS * unevenness)]
+        best = points[np.argmin((jumps**2).mean(axis=(1, 2)) + _ROUNDNESS * unevenness)]
         return np.asarray(np.arctan2(best[:, 1], best[:, 0]) / (2 * np.pi) % 1)
 
     @lazy
@@ -109,10 +121,12 @@ class Unfolding:
     def proportions(self, n_axes: int, topology: str) -> Floats:
         """Return the data's extent along each of those axes, up to a common factor."""
         if topology == "sheet":
-            return np.asarray(self._coordinates[:, :n_axes].std(axis=0) + 1e-9)
+            return np.asarray(self._coordinates[:, :n_axes].std(axis=0) + _TINY_LENGTH)
         steps = np.diff(self.places(n_axes, topology)[self._links], axis=1)[:, 0]
-        steps = np.abs(steps - np.round(steps) * Grid((4,) * n_axes, topology=topology).wraps)
-        return np.asarray(1 / (steps.mean(axis=0) + 1e-9))
+        loops = slice(None) if topology == "torus" else slice(-1, None)
+        steps[:, loops] -= np.round(steps[:, loops])  # the shorter way round
+        # The longer the data are along an axis, the less of it one link covers.
+        return np.asarray(1 / (np.abs(steps).mean(axis=0) + _TINY_LENGTH))
 
     def start(self, grid: Grid, radius: float) -> Map:
         """Give each unit the mean of the centres that are placed near it."""
@@ -122,7 +136,9 @@ class Unfolding:
         gaps = np.where(grid.wraps, np.minimum(gaps, grid.shape - gaps), gaps)
         squares = (gaps**2).sum(axis=2)
         squares -= squares.min(axis=1, keepdims=True)
-        pull = np.exp(-squares / (2 * max(grid.n_units / len(places), 1) ** (2 / len(grid.shape))))
+        units_per_center = max(grid.n_units / len(places), 1)
+        squared_spacing = units_per_center ** (2 / len(grid.shape))
+        pull = np.exp(-squares / (2 * squared_spacing))
         codebook = np.einsum(
             "uc,cf->uf", pull / pull.sum(axis=1, keepdims=True), self._centers.codebook
         )
@@ -147,12 +163,12 @@ def _paths(centers: Map, links: Indices, threads: int) -> tuple[Floats, float]:
     pairs = np.column_stack(np.triu_indices(count, 1))
     apart = prototypes_of(centers).metric.lengths(walks.edge_lengths(centers, threads, pairs))
     lengths = np.zeros((count, count))
-    lengths[tuple(pairs.T)] = apart + 1e-9 * (apart.max() or 1)  # to SciPy, 0 is no link
+    lengths[tuple(pairs.T)] = apart + _TINY_LENGTH * (apart.max() or 1)
     is_link = (lengths > 0) & (lengths < _SHORT_LINK * np.sqrt(np.mean(apart**2)))
     is_link[tuple(links.T)] = True
 
     # A spanning tree in which links cost next to nothing adds the shortest bridges between them.
-    costs = np.where(is_link, lengths * 1e-6, lengths) / lengths.max()
+    costs = np.where(is_link, lengths * _LINK_COST, lengths) / lengths.max()
     is_bridge = (csgraph.minimum_spanning_tree(csr_array(costs)).toarray() > 0) & ~is_link
     paths = csgraph.shortest_path(csr_array((is_link | is_bridge) * lengths), directed=False)
     return paths, float(lengths[is_bridge].sum())

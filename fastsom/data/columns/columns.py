@@ -26,20 +26,20 @@ class Columns(Mapping[str, Column]):
 
     def __init__(self, columns: Iterable[Column]) -> None:
         listed = list(columns)
-        self._by_name = {column.name: column for column in listed}
+        self._columns = {column.name: column for column in listed}
         self.used = tuple(column for column in listed if column.features)
         self.carried = tuple(column for column in listed if column.role in ("identifier", "date"))
         if not self.used:
             raise ValueError(f"there is no numeric column or category to train on:\n{self}")
 
     def __getitem__(self, name: str) -> Column:
-        return self._by_name[str(name)]
+        return self._columns[str(name)]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
+        return iter(self._columns)
 
     def __len__(self) -> int:
-        return len(self._by_name)
+        return len(self._columns)
 
     def __repr__(self) -> str:
         shown = list(self.values())[:_MOST_PRINTED]

@@ -10,7 +10,7 @@ import numpy as np
 from fastsom.data import checks
 from fastsom.data.columns.column import Column
 from fastsom.data.columns.columns import Columns
-from fastsom.data.coordinates import Axis
+from fastsom.data.coordinates import AnyAxis
 from fastsom.data.frames import FrameSource
 from fastsom.data.intake import as_source, streamed
 from fastsom.data.labels import Names, is_numbered, numbered, order_of, respelled
@@ -32,11 +32,11 @@ class Encoding:
 
     n_features: int
     feature_names: Names | None
-    axes: tuple[Axis, ...] | None = None  #: of an xarray
-    roles: Columns | None = None
+    axes: tuple[AnyAxis, ...] | None = None  #: of an xarray
+    roles: Columns | None = None  #: what the user sees as ``som.columns``
 
     @staticmethod
-    def of(roles: Columns, axes: tuple[Axis, ...] | None = None) -> "Encoding":
+    def of(roles: Columns, axes: tuple[AnyAxis, ...] | None = None) -> "Encoding":
         """Return the encoding that gives columns their roles."""
         return Encoding(len(roles.feature_names), roles.feature_names, axes, roles)
 
@@ -116,14 +116,20 @@ class Encoding:
     def _has_levels(self) -> bool:
         return any(column.levels for column in self.columns.used)
 
-    def _as_it_is(self, piece: Source) -> Table:
-        table = piece.table()
-        order = order_of(table.names, self.feature_names, "the columns of X", "the map's features")
-        if table.n_features != self.n_features:
+    def order_in(self, source: Source) -> Indices | None:
+        """Find the features among columns without roles. None says that they are in order."""
+        order = order_of(source.names, self.feature_names, "the columns of X", "the map's features")
+        if source.n_columns != self.n_features:
             raise ValueError(
-                f"X has {table.n_features} features, but the map has {self.n_features}"
+                f"X has {source.n_columns} features, but the map has {self.n_features}"
             )
-        return table if order is None else table.reordered(order, self.feature_names)
+        return order
+
+    def _as_it_is(self, piece: Source) -> Table:
+        order = self.order_in(piece)
+        return (
+            piece.table() if order is None else piece.table().reordered(order, self.feature_names)
+        )
 
     def _by_roles(self, piece: Source, *, is_whole: bool) -> Table:
         positions = self.positions(piece)
@@ -161,11 +167,8 @@ class Encoding:
     @lazy
     def _recipe(self) -> tuple[Floats, Indices]:
         """What the kernel does to each feature, and the features to which it does anything."""
-        recipe = np.array([
-            (place if c.levels else -1, c.knee, *(c.fences or (-np.inf, np.inf, 1)))
-            for c in self.columns.used
-            for place in range(len(c.features))
-        ], float).T.copy()  # fmt: skip
+        steps = [step for column in self.columns.used for step in _steps_of(column)]
+        recipe = np.array(steps, float).T.copy()
         is_curved = self.is_level | (recipe[encode.KNEE] > 0) | (recipe[encode.HIGH] < np.inf)
         return frozen(recipe), frozen(np.flatnonzero(is_curved))
 
@@ -206,6 +209,13 @@ class Encoding:
         if isinstance(feature, str) and self.feature_names:
             return [self.feature_names.index(checks.option(feature, "feature", self.feature_names))]
         return [checks.integer(feature, "a feature's number", 0, self.n_features - 1)]
+
+
+def _steps_of(column: Column) -> list[tuple[float, ...]]:
+    """Return for each of a column's features: its level or else -1, the knee, and the fences."""
+    levels = range(len(column.levels)) if column.levels else [-1]
+    fences = column.fences or (-np.inf, np.inf, 1)
+    return [(level, column.knee, *fences) for level in levels]
 
 
 def _transform(recipe: Floats, curved: Indices, rows: Array, out: Floats) -> None:
