@@ -31,6 +31,9 @@ _LEAST_FORM_UNITS = 27
 _RADIUS_BY_AXES = {1: 1, 2: 0.7, 3: 0.6}
 # Around a curve, more axes only fit its noise. They must gain this share to show that they do not.
 _OVER_CURVE = 0.3
+# Other data may suit a short line, but gain less from a longer one than from a larger sheet. So
+# there, more axes win even if they are this much worse.
+_OVER_OTHER_LINE = -0.15
 # A smaller gain than this is chance.
 _NEAR_TIE = 0.005
 # Twice the units take twice the time, and must gain this share.
@@ -90,8 +93,7 @@ def tune(
     It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then the winner's lattice,
     size, final radius and start. The simpler wins a near tie, and hexagons win if they keep the
     order better. On a sample of all rows, the result is never worse than what `train` gives by
-    default, unless a sheet would only fit the noise around a curve. Parameters that are not listed
-    are as there.
+    default. Parameters that are not listed are as there.
 
     Parameters
     ----------
@@ -145,8 +147,7 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     list(ticks)  # this fills the bar
 
     som = fit(problem, init=trials.map_of(best), start_radius=_LAST_START * best.radius)
-    gain = _OVER_CURVE if _follows_curve(trials, best) else 0
-    if trials.error(default) < (1 - gain) * trials.error(som):
+    if trials.error(default) < trials.error(som):
         som = default
         best = plain or best._replace(
             stage="default", grid=default.grid, radius=default.radius, start=StartKind.PCA
@@ -158,17 +159,14 @@ def _better(simpler: Trial, other: Trial, gain: float) -> Trial:
     return other if other.map_error < (1 - gain) * simpler.map_error else simpler
 
 
-def _follows_curve(trials: Trials, trial: Trial) -> bool:
-    return len(trial.grid.shape) == 1 and trials.unfolding.is_curve
-
-
 def _best_form(trials: Trials, n_units: int, radius: float) -> Trial:
     """Try each form, from a start that follows the data's own shape."""
     best = _try_form(trials, _FORMS[0], n_units, radius)
     for form in _FORMS[1:]:
-        leaves_curve = form.n_axes > 1 and _follows_curve(trials, best)
-        tried = _try_form(trials, form, n_units, radius)
-        best = _better(best, tried, _OVER_CURVE if leaves_curve else form.gain)
+        gain = form.gain
+        if len(best.grid.shape) == 1 and form.n_axes > 1:
+            gain = _OVER_CURVE if trials.unfolding.is_curve else _OVER_OTHER_LINE
+        best = _better(best, _try_form(trials, form, n_units, radius), gain)
     return best
 
 

@@ -6,6 +6,7 @@ from tests.analysis.diagnosis.situations import SITUATIONS, kinds_found, made_up
 
 #: The situation, the data with their rows and features, the map, a seed, and if it may fold.
 CASES = [
+    ("few rows", "uniform", 150, 12, "default", 9, False),
     ("bow tie", "answers", 40, 2, "large", 3, True),
     ("bow tie", "counts", 40, 3, "small", 7, False),
     ("bow tie", "diabetes", 600, 20, "rough", 1, False),

@@ -50,9 +50,15 @@ def test_the_command_prints_what_it_tried(tmp_path, capsys):
     assert "Agreement between starts" in capsys.readouterr().err
 
 
-def test_a_curve_with_much_noise_still_gets_a_chain():
-    arc = next(shapes(np.random.default_rng(1), 3000))[2]
-    assert tune(placed(np.random.default_rng(1), arc, 0.06)[::2]).chosen.form == "chain"
+@pytest.mark.parametrize(("seed", "noise"), [(2, 0.06), (3, 0.09)])
+def test_a_curve_with_much_noise_still_gets_a_chain(seed, noise):
+    arc = next(shapes(np.random.default_rng(seed), 1500))[2]
+    assert tune(placed(np.random.default_rng(seed), arc, noise)).chosen.form == "chain"
+
+
+def test_a_small_table_that_is_no_curve_gets_no_chain():
+    X = datasets.load_wine().data
+    assert quality.map_error(tune(X[::2]).best, X[1::2]) < 0.7
 
 
 def test_neither_clusters_in_a_row_nor_a_few_rows_are_a_curve():
