@@ -83,6 +83,15 @@ def test_a_larger_table_may_have_more_outliers(n_rows, count, are_few):
     assert ("outlier" in kinds_found(som, with_values(X, 0, *rng.uniform(5, 6, count)))) == are_few
 
 
+def test_outliers_of_a_large_table_are_found_when_they_share_a_unit():
+    rng = np.random.default_rng(0)
+    X = rng.random((30_000, 2))
+    som = train(X, (8, 8))
+    X[:20, 0] = rng.uniform(5, 6, 20)
+    X[:20, 1] = 0.5
+    assert "outlier" in kinds_found(som, X)
+
+
 def test_a_feature_that_takes_all_units_dominates_though_it_leaves_little_distortion():
     X = np.random.default_rng(0).random((4000, 2)) * [25, 1]
     som = train(X, 25, radius=0.5)
@@ -126,6 +135,26 @@ def test_repair_of_a_ruin_never_raises_its_errors(seed):
     assert mended.radius == som.radius  # too few rows for each unit to ask for a larger one
     assert quality.map_error(mended, X) <= quality.map_error(som, X)
     assert fastsom.decompose(mended, X).total <= fastsom.decompose(som, X).total
+
+
+@pytest.mark.parametrize(
+    ("case", "most_error"),
+    [
+        (("counts", 150, 6, "large", "stiff", 2), 0.345),
+        (("diabetes", 40, 12, "torus", "shuffled", 4), 0.5),
+    ],
+)
+def test_repair_brings_the_error_of_a_bad_map_down(case, most_error):
+    som, X = made_up(*case)
+    assert quality.map_error(repair(som, X), X) < most_error < quality.map_error(som, X)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [("counts", 150, 6, "large", "stiff", 2), ("counts", 150, 6, "default", "shuffled", 8)],
+)
+def test_a_stiff_or_shuffled_map_is_repaired_to_the_usual_radius(case):
+    assert repair(*made_up(*case)).radius == 1.0
 
 
 @pytest.mark.parametrize(

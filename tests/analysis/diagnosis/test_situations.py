@@ -29,6 +29,7 @@ CASES = [
     ("few rows", "counts", 600, 3, "chain", 5, False),
     ("few rows", "skewed", 600, 6, "rough", 3, False),
     ("few rows", "tailed", 600, 3, "chain", 4, True),
+    ("held out", "clusters", 150, 1, "rough", 9, False),
     ("held out", "counts", 40, 2, "large", 3, True),
     ("held out", "tailed", 40, 20, "large", 6, False),
     ("outlier", "cancer", 40, 12, "large", 2, False),

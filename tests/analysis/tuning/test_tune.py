@@ -8,7 +8,7 @@ from fastsom import quality, tune
 from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.cli.main import main
 from fastsom.training.problem import prepare
-from tests.cases import TABLES
+from tests.cases import TABLES, clusters
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,17 @@ def test_the_command_prints_what_it_tried(tmp_path, capsys):
 def test_a_curve_with_much_noise_still_gets_a_chain(seed, noise):
     arc = next(shapes(np.random.default_rng(seed), 1500))[2]
     assert tune(placed(np.random.default_rng(seed), arc, noise)).chosen.form == "chain"
+
+
+def test_the_default_map_is_kept_where_no_trial_beats_it():
+    X = clusters(120, 4, 0)
+    default = fastsom.train(X, columns="auto")
+    assert quality.map_error(tune(X).best, X) <= quality.map_error(default, X)
+
+
+def test_a_square_is_no_curve():
+    square = np.random.default_rng(0).random((2000, 2))
+    assert not Unfolding(prepare(square), 0).is_curve
 
 
 def test_a_small_table_that_is_no_curve_gets_no_chain():
