@@ -59,6 +59,11 @@ class Tally:
         return np.repeat(np.arange(len(widths)), widths)
 
     @lazy
+    def firsts(self) -> Indices:
+        """For each column, the number of its first variable."""
+        return np.searchsorted(self.sources, np.arange(len(self.columns)))
+
+    @lazy
     def is_level(self) -> Array:
         """For each variable, whether it is a level of a category."""
         return np.array([column.role == "category" for column in self.columns])[self.sources]
@@ -114,10 +119,9 @@ class Tally:
     def without(self, is_dropped: Array) -> "Tally":
         """Leave out some levels, names and all. Their rows still count in the others' shares."""
         is_kept = ~is_dropped
-        starts = np.searchsorted(self.sources, np.arange(len(self.columns)))
         columns = [
-            replace(column, levels=tuple(_where(column.levels, is_kept[start:])))
-            for column, start in zip(self.columns, starts, strict=True)
+            replace(column, levels=tuple(_where(column.levels, is_kept[first:])))
+            for column, first in zip(self.columns, self.firsts, strict=True)
         ]
         return replace(
             self,

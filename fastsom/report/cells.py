@@ -82,8 +82,7 @@ class Cells:
         tally = tally.as_gaps(is_rare & self.hides_level[tally.sources])
 
         # All levels of a category are observed in the same rows.
-        firsts = np.searchsorted(tally.sources, np.arange(len(tally.columns)))
-        observed = tally.observed[:, firsts]
+        observed = tally.observed[:, tally.firsts]
         in_cells = summed(observed, self.labels)
         has_few = ((in_cells > 0) & (in_cells < fewest)).any(axis=0)
         self._with_gaps = {
