@@ -56,7 +56,7 @@ def listing(
     if described:
         keys = [_key(described, *each) for each in enumerate(described.names or ())]
         identifiers = _identifiers(described, ())
-        listed = [key for key in keys if key in identifiers or not key.repetition]
+        listed = [key for key in keys if key.position in identifiers or not key.repetition]
         columns |= _texts(described, listed, order)
     return {
         "header": ["row", *(f"{name}_" if name in _OWN_HEADER else name for name in columns)],
@@ -81,17 +81,18 @@ def _keys(som: Map, source: Source) -> list[_Key]:
     ]
     is_matched_by_name = not set(columns).isdisjoint(source.names or ())
     if isinstance(source, FrameSource) and is_matched_by_name:
-        others = _identifiers(source, set(columns))
+        identifiers = _identifiers(source, set(columns))
+        others = [_key(source, position, name) for position, name in identifiers.items()]
         keys += [key for key in others if not key.is_not_named_id]
         if all(key.is_date or key.repetition for key in keys):
             keys += [key for key in others if key.is_one_word and not key.repetition]
     return [key for i, key in enumerate(sorted(keys)) if not key.is_date or i < _ROOM_FOR_DATES]
 
 
-def _identifiers(source: Source, known: Collection[str]) -> list[_Key]:
-    """Infer which columns, beyond the known ones, are identifiers."""
+def _identifiers(source: Source, known: Collection[str]) -> dict[int, str]:
+    """Infer which columns, beyond the known ones, are identifiers. Return names by position."""
     sample = source.subset(spread_indices(source.n_rows, _INFERRED_FROM))
-    keys = []
+    identifiers = {}
     for position, name in enumerate(source.names or ()):
         if name in known:
             continue
@@ -100,8 +101,8 @@ def _identifiers(source: Source, known: Collection[str]) -> list[_Key]:
         except ValueError:  # numbers mixed with text, which nobody asked for
             continue
         if role == "identifier":
-            keys.append(_key(source, position, name))
-    return keys
+            identifiers[position] = name
+    return identifiers
 
 
 def _key(source: Source, position: int, name: str, *, is_date: bool = False) -> _Key:
