@@ -23,6 +23,7 @@ class Cells(NamedTuple):
     kind: str  #: or else "number", "boolean" or "date", which counts days from 1970
     values: Array
     levels: Array = np.empty(0, object)
+    given: Any = None  #: the column of numbers as it was, in which long whole ones are still apart
 
     @property
     def is_coded(self) -> bool:
@@ -59,7 +60,7 @@ def _from_pandas(series: Any) -> Cells:
     kind = series.dtype.kind
     if kind in "biuf":
         values = series.to_numpy(np.float64, na_value=np.nan)
-        return Cells("boolean" if kind == "b" else "number", values)
+        return Cells("boolean" if kind == "b" else "number", values, given=series)
     if kind in "mM":
         dtype = f"{kind}8[us]"
         if hasattr(series.dtype, "pyarrow_dtype"):  # pandas cannot convert its dates with nulls
@@ -83,7 +84,7 @@ def _from_narwhals(series: Any) -> Cells:
     if dtype.is_numeric() or dtype == nw.Boolean:
         plain = series if dtype.is_integer() else series.cast(nw.Float64)  # Arrow would not round
         values = np.asarray(plain.to_numpy(), np.float64)
-        return Cells("boolean" if dtype == nw.Boolean else "number", values)
+        return Cells("boolean" if dtype == nw.Boolean else "number", values, given=series)
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
         return Cells("number" if dtype == nw.Duration else "date", days(series.to_numpy()))
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
@@ -101,7 +102,9 @@ def _from_objects(cells: Cells) -> Cells:
     """See whether Python objects are all booleans, numbers or dates."""
     for kind, types in [("boolean", bool | np.bool_), ("number", _REAL)]:
         if all(isinstance(level, types) for level in cells.levels):
-            return Cells(kind if len(cells.levels) else "number", cells.per_level(cells.levels))
+            given = np.append(np.array([None]), cells.levels)[cells.values + 1]
+            values = cells.per_level(cells.levels)
+            return Cells(kind if len(cells.levels) else "number", values, given=given)
     if all(isinstance(level, datetime.date) for level in cells.levels):
         return Cells("date", cells.per_level(days(cells.levels.astype("M8[us]"))))
     return cells
@@ -111,7 +114,7 @@ def cells_of_array(values: Array) -> Cells:
     """Read a column of a NumPy array of any type."""
     if values.dtype.kind in "biuf":
         floats = np.ma.filled(values.astype(float), np.nan)
-        return Cells("boolean" if values.dtype.kind == "b" else "number", floats)
+        return Cells("boolean" if values.dtype.kind == "b" else "number", floats, given=values)
     levels, codes = _coded(values.astype(object))
     return _from_objects(Cells("text", codes, levels))
 

@@ -1,7 +1,7 @@
 """An xarray as a source: some of its dimensions span the samples, and the others the features."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from fastsom.data.coordinates import (
     flattened,
     names_of,
 )
-from fastsom.data.labels import by_row, index_of, is_from
+from fastsom.data.labels import Levels, by_row, index_of, is_from, levels_of, require_levels
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
 from fastsom.runtime.arrays import Array
@@ -35,17 +35,29 @@ class CubeOrigin(Origin):
     def _shape(self) -> tuple[int, ...]:
         return tuple(self.moved.shape[: len(self.samples)])
 
+    @property
+    def column_levels(self) -> Levels:
+        """The levels of those feature dimensions that are stacked."""
+        return levels_of(*map(self.given.indexes.get, dimensions(self.axes)))
+
     def paired(self, values: Any, name: str) -> Any:
         """Match an xarray by its coordinates, and repeat it along dimensions that it lacks."""
         if is_from(values, "xarray"):
             if set(values.dims).isdisjoint(self.samples):
                 raise ValueError(f"{name} has none of the sample dimensions {self.samples}")
+            self.require_levels_in(values, self.samples, name)
             return flattened(values, self._sample_axes(), name)
         if len(self.samples) > 1 and getattr(index_of(values), "nlevels", 1) > 1:
             levels = [self.given.get_index(dim) for dim in self.samples]
             index = require("pandas").MultiIndex.from_product(levels, names=self.samples)
             return by_row(values, index, name)
         return super().paired(values, name)
+
+    def require_levels_in(self, values: Any, dims: Iterable[str], name: str) -> None:
+        """Refuse an xarray that has stacked one of some dimensions in another order."""
+        for dim in dims:
+            have, want = (levels_of(each.indexes.get(dim)) for each in (values, self.given))
+            require_levels(have, want, f"the coordinates of {name}", "those of X")
 
     def _sample_axes(self) -> list[Axis | Coordinate]:
         """Return the axes of the samples, with each index as it is and not as it is stored."""

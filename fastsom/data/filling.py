@@ -92,11 +92,13 @@ def _levels_for(series: Any, levels: Array, column: Column) -> tuple[Array, bool
     keys = {level: level_key(level) for level in column.levels}
     if not all(NUMERAL.fullmatch(keys[level]) for level in set(levels) - {None}):
         return levels, series.dtype == nw.String
-    values = np.array([keys.get(level, "nan") for level in levels], float)
-    # A level is stored as a float, which rounds a long code.
     if isinstance(example, numbers.Integral) and not isinstance(example, bool):
-        codes = {float(code): code for code in series.drop_nulls().unique().to_list()}
-        return _objects(values, lambda value: codes.get(value, round(value))), True
+        own = series.drop_nulls().unique().to_list()
+        codes = {level_text(float(code)): code for code in own if column.may_be_rounded}
+        spelled = (keys.get(level) for level in levels)
+        cells = (key and codes.get(key, round(Decimal(key))) for key in spelled)
+        return np.fromiter(cells, object), True
+    values = np.array([keys.get(level, "nan") for level in levels], float)
     if example is not None:
         return _like(example, series.dtype, values), True
     if set(column.levels) <= {"True", "False"}:

@@ -4,7 +4,7 @@ The labels 0, 1, 2 and so on are what a library gives to data that have none. Th
 each other, and otherwise stand for positions.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +13,8 @@ from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
 Names: TypeAlias = tuple[str, ...]
+#: The names of the levels of a MultiIndex. Any other index has none.
+Levels: TypeAlias = tuple[str | None, ...]
 # More labels than this would drown an error message.
 _LISTED = 12
 
@@ -122,17 +124,36 @@ def with_levels_of(index: Any, values: Any, name: str) -> Any:
         return values
     have = list(values.index.names)
     want = list(index.names)
-    is_moved = any(
-        level is not None and level in have and level != other
-        for level, other in zip(want, have, strict=False)
-    )
-    if not is_moved or len(have) != len(want):
+    if not _are_moved(have, want):
         return values
     if set(have) != set(want) or len(set(want)) < len(want):
         raise ValueError(
             f"{name} cannot be matched to X: its index has the levels {have}, and X has {want}"
         )
     return values.reorder_levels(want)
+
+
+def _are_moved(have: Sequence[Any], want: Sequence[Any]) -> bool:
+    """Tell whether a named level of a MultiIndex stands in another place."""
+    return len(have) == len(want) and any(
+        level is not None and level in have and level != other
+        for level, other in zip(want, have, strict=True)
+    )
+
+
+def levels_of(*indexes: Any) -> Levels:
+    """Return the names of the levels of those indexes that have several."""
+    nested = [index for index in indexes if getattr(index, "nlevels", 1) > 1]
+    return tuple(None if name is None else str(name) for index in nested for name in index.names)
+
+
+def require_levels(have: Levels, want: Levels, what: str, whose: str) -> None:
+    """Refuse labels whose levels are swapped. As tuples, they could match the wrong ones."""
+    if _are_moved(have, want):
+        raise ValueError(
+            f"{what} have the levels {list(have)}, and {whose} have {list(want)}; "
+            "put them in that order, with reorder_levels"
+        )
 
 
 def by_position(values: Any) -> Any:

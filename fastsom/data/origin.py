@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.labels import by_row
+from fastsom.data.labels import Levels, by_row, levels_of
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
@@ -17,6 +17,11 @@ class Origin:
     def __init__(self, given: Any = None, index: Any = None) -> None:
         self.given = given
         self.index = index
+
+    @property
+    def column_levels(self) -> Levels:
+        """The levels of the columns' labels."""
+        return levels_of(getattr(self.given, "columns", None))
 
     def paired(self, values: Any, name: str) -> Any:
         """Return values that belong to the rows, such as weights or labels, in the rows' order."""

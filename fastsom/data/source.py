@@ -89,11 +89,17 @@ class Source(Rows):
 
     def subset(self, rows: Indices) -> "Source":
         """Return some ascending rows in memory, without their weights and labels."""
+        if self.values.dtype.kind in "iu":  # a table would make floats of long ones
+            mask = None if self.mask is None else self.mask[rows]
+            return Source(self.values[rows], self.names, mask=mask)
         return Source(self.table().read(rows), self.names)
 
     def joined(self, parts: Sequence["Source"]) -> "Source":
         """Put subsets of this kind, the first of which is this one, end to end."""
-        return replace(self, values=np.concatenate([part.values for part in parts]))
+        values = np.concatenate([part.values for part in parts])
+        masks = [np.zeros(p.values.shape, bool) if p.mask is None else p.mask for p in parts]
+        mask = np.concatenate(masks)
+        return replace(self, values=values, mask=mask if mask.any() else None)
 
     def with_weights(self, sample_weight: Any) -> "Source":
         """Check sample weights, and return the source with them."""

@@ -12,7 +12,16 @@ from fastsom.data.columns import Columns
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.coordinates import AnyAxis
 from fastsom.data.intake import as_table
-from fastsom.data.labels import Names, as_names, by_label, is_from, order_of
+from fastsom.data.labels import (
+    Names,
+    as_names,
+    by_label,
+    index_of,
+    is_from,
+    levels_of,
+    order_of,
+    require_levels,
+)
 from fastsom.data.rows import require_observed
 from fastsom.data.source import Data
 from fastsom.data.table import Table
@@ -61,8 +70,9 @@ class Map:
         The columns of a data frame are matched to these by name.
     unit_labels : sequence of sequences of str, optional
         Any number of labels for each unit, as SOM_PAK files have them.
-    feature_axes, columns : optional
-        What `train` records of an xarray's dimensions, and of the roles of a table's columns.
+    feature_axes, columns, feature_levels : optional
+        What `train` records of an xarray's dimensions, of the roles of a table's columns, and of
+        the levels of their MultiIndex.
 
     Examples
     --------
@@ -81,6 +91,7 @@ class Map:
     unit_labels: tuple[tuple[str, ...], ...] | None
     feature_axes: tuple[AnyAxis, ...] | None
     columns: Columns | None
+    feature_levels: tuple[str | None, ...]
 
     def __init__(
         self,
@@ -94,6 +105,7 @@ class Map:
         unit_labels: Iterable[Iterable[str]] | None = None,
         feature_axes: tuple[AnyAxis, ...] | None = None,
         columns: Columns | None = None,
+        feature_levels: Iterable[str | None] = (),
     ) -> None:
         grid = Grid.of(grid)
         values, names = checked_codebook(codebook, "codebook", feature_names)
@@ -105,7 +117,11 @@ class Map:
         values = values.reshape(grid.n_units, -1)
         n_features = values.shape[1]
         neighborhood = check_neighborhood(neighborhood)
+        levels = tuple(feature_levels) or levels_of(getattr(codebook, "columns", None))
         if feature_weights is not None:
+            require_levels(
+                levels_of(index_of(feature_weights)), levels, "the weights", "the features"
+            )
             feature_weights = checked_weights(feature_weights, names, n_features)
         if columns is not None and columns.feature_names != names:
             raise ValueError("the columns do not give the map's features")
@@ -120,7 +136,7 @@ class Map:
         radius = default_radius(neighborhood) if radius is None else radius
         unit_labels = by_label(unit_labels, None, "unit_labels", "unit")
         vars(self).update(
-            _encoding=Encoding(n_features, names, feature_axes, columns),
+            _encoding=Encoding(n_features, names, feature_axes, columns, levels),
             codebook=frozen(points),
             grid=grid,
             radius=checks.non_negative(radius, "radius"),
@@ -130,6 +146,7 @@ class Map:
             feature_names=names,
             feature_axes=feature_axes,
             columns=columns,
+            feature_levels=levels,
             unit_labels=checks.label_lists(unit_labels, grid.n_units),
         )
 

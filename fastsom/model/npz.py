@@ -67,6 +67,7 @@ def write(som: Map, path: PathLike, extras: dict[str, Any]) -> None:
     settings["arrays"] = list(arrays)
     settings["axes"] = [str(axis.name) for axis in dims]
     settings["coordinates"] = [(str(axis.name), axis.spans) for axis in coordinates]
+    settings["feature_levels"] = som.feature_levels
     settings["columns"] = [vars(column) for column in (som.columns or {}).values()]
     with replacing(path) as file:
         np.savez(
@@ -118,6 +119,7 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
     options |= {
         "feature_axes": tuple(axes) or None,
         "columns": Columns(columns) if columns else None,
+        "feature_levels": settings.get("feature_levels", ()),
     }
     return Map(arrays["codebook"], grid, **options), arrays
 

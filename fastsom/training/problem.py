@@ -11,6 +11,7 @@ from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.columns.fitting import fit_columns
+from fastsom.data.coordinates import dimensions
 from fastsom.data.cubes import CubeOrigin, per_feature
 from fastsom.data.frames import PandasOrigin
 from fastsom.data.intake import as_source
@@ -20,7 +21,9 @@ from fastsom.data.labels import (
     index_of,
     is_from,
     is_numbered,
+    levels_of,
     order_of,
+    require_levels,
     with_levels_of,
 )
 from fastsom.data.source import Data, Source
@@ -85,6 +88,7 @@ def prepare(
         encoding = Encoding.of(fit_columns(source, columns))
     if not encoding.axes and isinstance(source.origin, CubeOrigin):
         encoding = replace(encoding, axes=source.origin.axes)
+    encoding = replace(encoding, levels=encoding.levels or source.origin.column_levels)
     table = encoding.table(source)
 
     if inherited and asked_weights is None:
@@ -112,10 +116,15 @@ def _matched_by_label(weights: WeightsRequest, source: Source) -> WeightsRequest
     origin = source.origin
     if isinstance(weights, str):
         return checks.option(weights, "feature_weights", ("standardize",))
-    if isinstance(origin, CubeOrigin) and len(origin.axes) > 1 and is_from(weights, "xarray"):
-        weights = per_feature(weights, origin.axes, "feature_weights")
+    if isinstance(origin, CubeOrigin) and is_from(weights, "xarray"):
+        origin.require_levels_in(weights, dimensions(origin.axes), "feature_weights")
+        if len(origin.axes) > 1:
+            weights = per_feature(weights, origin.axes, "feature_weights")
     elif isinstance(origin, PandasOrigin):
         weights = with_levels_of(origin.given.columns, weights, "feature_weights")
+    else:
+        have = levels_of(index_of(weights))
+        require_levels(have, origin.column_levels, "feature_weights", "X's columns")
     return weights
 
 

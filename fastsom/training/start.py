@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fastsom.data import checks
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.intake import as_source
-from fastsom.data.labels import Names
+from fastsom.data.labels import Names, levels_of, require_levels
 from fastsom.data.sampling import RowSampler
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
@@ -103,6 +103,7 @@ def start_of(
         feature_names=names,
         feature_axes=encoding.axes,
         columns=encoding.roles,
+        feature_levels=encoding.levels,
     )
     return Start(som, table, pool, whole, summary)
 
@@ -201,6 +202,8 @@ def _given_codebook(
     init: Any, grid: Grid | None, encoding: Encoding
 ) -> tuple[Floats, Grid, Names | None]:
     """Check a codebook. It may also give the grid's shape, and as a frame the features' names."""
+    own_levels = levels_of(getattr(init, "columns", None))
+    require_levels(own_levels, encoding.levels, "the columns of init", "those of X")
     if som := held_map(init):
         init = som.codebook
     elif encoding.roles:  # it is in the user's units

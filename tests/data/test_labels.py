@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
 from fastsom import Grid, Map
+from fastsom.data.columns import Column, Columns
 from tests.cases import clusters
 
 X = clusters(300, 3)
@@ -246,3 +247,80 @@ def test_feature_names_in_another_order_reorder_the_columns(options):
 def test_a_column_of_text_that_a_plain_map_lacks_is_unknown():
     with pytest.raises(ValueError, match=r"unknown \['city'\]"):
         SOM.bmus(FRAME.assign(city="Oulu"))
+
+
+ROUTES = pd.MultiIndex.from_product([["a", "b"]] * 2, names=["from", "to"])
+TRIPS = pd.DataFrame(clusters(50, 4), columns=ROUTES)
+CUBE = xr.DataArray(TRIPS.to_numpy().reshape(50, 2, 2), dims=("day", "from", "to"))
+CUBE = CUBE.assign_coords({"from": ["a", "b"], "to": ["a", "b"]})
+SWAPPED = r"the levels \['to', 'from'\], and .* \['from', 'to'\]"
+
+
+@pytest.mark.parametrize("columns", [None, "auto"])
+@pytest.mark.parametrize(
+    ("own", "swapped"),
+    [
+        (TRIPS, TRIPS.swaplevel(axis=1)),
+        (CUBE.stack(route=("from", "to")), CUBE.stack(route=("to", "from"))),
+    ],
+    ids=["frame", "stacked"],
+)
+def test_columns_whose_levels_are_swapped_are_refused(own, swapped, columns, tmp_path):
+    fastsom.save(fastsom.train(own, (3, 2), columns=columns), tmp_path / "map.npz")
+    som = fastsom.load(tmp_path / "map.npz")
+    assert_array_equal(som.bmus(own), som.bmus(TRIPS.to_numpy()))
+    with pytest.raises(ValueError, match=SWAPPED):
+        som.bmus(swapped)
+    with pytest.raises(ValueError, match=SWAPPED):
+        fastsom.train(swapped, init=som)
+
+
+def test_swapped_levels_are_refused_in_codebooks_and_weights():
+    by_route, swapped = (CUBE.stack(route=order) for order in [("from", "to"), ("to", "from")])
+    weights = pd.Series([1, 2, 3, 4], ROUTES).swaplevel()
+    calls = [
+        lambda: fastsom.train(TRIPS, (2,), init=TRIPS[:2].swaplevel(axis=1)),
+        lambda: Map(TRIPS[:2], 2).bmus(TRIPS.swaplevel(axis=1)),
+        lambda: Map(TRIPS[:2], 2, feature_weights=weights),
+        lambda: fastsom.train(by_route, (2,), feature_weights=weights),
+        lambda: fastsom.train(by_route, (2,), feature_weights=abs(swapped[0])),
+        lambda: fastsom.train(by_route.T, (2,), sample_weight=abs(swapped[0])),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match=SWAPPED):
+            call()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    "container",
+    [
+        lambda codes: pd.DataFrame({"0": codes}),
+        lambda codes: pd.DataFrame({"0": codes}, dtype=object),
+        lambda codes: pl.DataFrame({"0": codes}),
+        lambda codes: pa.table({"0": codes}),
+        lambda codes: np.array(codes)[:, None],
+    ],
+    ids=["pandas", "objects", "polars", "arrow", "array"],
+)
+def test_long_codes_stay_apart_as_levels(container, sign):
+    codes = [sign * (LONG + i) for i in range(3)]
+    table = container(codes * 5)
+    som = fastsom.train(table, (3,), radius=0, columns={"0": "category"}, init="sample")
+    assert set(som.columns["0"].levels) == set(map(str, codes))
+    by_level = Map(np.eye(3), 3, feature_names=som.feature_names, columns=som.columns)
+    assert_array_equal(by_level.bmus(table)[:3], [0, 1, 2])
+
+
+def test_a_stored_level_that_was_rounded_still_takes_its_code():
+    columns = Columns([Column("k", "category", "", levels=("7", str(LONG)))])
+    som = Map(np.eye(2), 2, feature_names=columns.feature_names, columns=columns)
+    frame = pd.DataFrame({"k": [LONG + 1, 7]})
+    assert_array_equal(som.bmus(frame), [1, 0])
+    assert som.quantize(frame)["k"].tolist() == [LONG + 1, 7]
+
+
+def test_a_date_as_text_may_have_a_time_zone():
+    moments = ["1970-01-02T00:00:00Z", "1970-01-02T12:00+12:00", "1970-01-02 00:00"]
+    som = fastsom.train(pd.DataFrame({"at": moments}), (1,), columns={"at": "number"})
+    assert som.patterns()["at"].tolist() == [pd.Timestamp("1970-01-02")]

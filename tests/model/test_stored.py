@@ -41,7 +41,9 @@ def contents(value):
     if isinstance(value, Grid):
         return repr(value)
     if is_dataclass(value):
-        return {each.name: contents(getattr(value, each.name)) for each in fields(value)}
+        held = {each.name: contents(getattr(value, each.name)) for each in fields(value)}
+        assert held.pop("feature_levels", []) == []  # the recorded files are older than this field
+        return held
     if isinstance(value, np.ndarray | tuple | list):
         return [contents(each) for each in value]
     return str(value)

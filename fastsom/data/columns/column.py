@@ -10,11 +10,13 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from fastsom.data.cells import Cells, days, moments
+from fastsom.data.cells import Cells, classes, days, moments
 from fastsom.runtime.arrays import Array, Floats
 
 ROLES = "number", "category", "identifier", "date", "ignore"
@@ -24,9 +26,13 @@ GAP_MARKS = frozenset(
     | {"NaN", "nan", "<NA>", "n.a.", "\u2013", "\u2014"}
 )
 NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_WHOLE = re.compile(r"[+-]?\d+", re.ASCII)
 _WRITTEN = re.compile(
     r"[$€£¥]? ?([+-]?)(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+|\d+,\d\d?) ?[%$€£¥]?", re.ASCII
 )
+# From here on, neighboring whole numbers can be one and the same float.
+_LONG = 2**53
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?\d\d)?)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
@@ -74,13 +80,19 @@ class Column:
         }
         return ", ".join(word for word, is_taken in steps.items() if is_taken) or "as it is"
 
+    @property
+    def may_be_rounded(self) -> bool:
+        """Whether a float holds each level. Long codes in a file of 0.2 were rounded to floats."""
+        wholes = [level for level in self.levels if _WHOLE.fullmatch(level)]
+        return all(level == level_text(float(level)) for level in wholes)
+
     def numbers(self, cells: Cells) -> Floats:
         """Return the column's numbers, or the places of its levels, with NaN for gaps."""
         if self.role == "number":
             return as_numbers(self.name, cells)
         places = {level_key(level): place for place, level in enumerate(self.levels)}
         places |= {level: place for place, level in enumerate(self.levels)}
-        coded = as_levels(cells)
+        coded = as_levels(cells._replace(given=None) if self.may_be_rounded else cells)
         texts = map(level_text, coded.levels)
         return coded.per_level([places.get(t, places.get(level_key(t), math.nan)) for t in texts])
 
@@ -112,7 +124,7 @@ def level_key(level: Any) -> str:
     """Spell a level the same whether it is text, number or boolean, and however it was typed."""
     text = level_text(level)
     if NUMERAL.fullmatch(text):
-        return text.lstrip("0") or "0" if text.isdecimal() else level_text(float(text))
+        return f"{Decimal(text):zf}" if _WHOLE.fullmatch(text) else level_text(float(text))
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
     return _BOOLEANS.get(folded, folded)
 
@@ -121,6 +133,9 @@ def as_levels(cells: Cells) -> Cells:
     """Code a column of any kind by its distinct values."""
     if cells.is_coded:
         return cells
+    if (np.abs(cells.values) >= _LONG).any() and cells.given is not None:
+        levels, codes = classes(cells.given)
+        return Cells("category", codes, levels.astype(object))
     levels = np.unique(cells.values[~cells.is_missing])
     codes = np.where(cells.is_missing, -1, np.searchsorted(levels, cells.values))
     return Cells(
@@ -148,8 +163,10 @@ def _number(name: str, text: str) -> float:
         return math.nan
     if (value := numeral(_BOOLEANS.get(text.lower(), text))) is not None:
         return value
-    if re.fullmatch(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", text):
-        return float(days(np.array(text, "M8[us]")))
+    if _ISO_DATE.fullmatch(text):
+        moment = datetime.fromisoformat(text)
+        in_utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        return float(days(np.array(in_utc, "M8[us]")))
     hint = ". Write a date as 2026-12-31" if re.search(r"\d[-/.]\d+[-/.]", text) else ""
     raise ValueError(
         f"column {name!r} holds numbers, but also {text[:40]!r}; mend that, or give the column "

@@ -13,7 +13,15 @@ from fastsom.data.columns.columns import Columns
 from fastsom.data.coordinates import AnyAxis
 from fastsom.data.frames import FrameSource
 from fastsom.data.intake import as_source, streamed
-from fastsom.data.labels import Names, is_numbered, numbered, order_of, respelled
+from fastsom.data.labels import (
+    Levels,
+    Names,
+    is_numbered,
+    numbered,
+    order_of,
+    require_levels,
+    respelled,
+)
 from fastsom.data.source import Data, Source
 from fastsom.data.table import Table, table_of
 from fastsom.kernels import encode
@@ -34,6 +42,7 @@ class Encoding:
     feature_names: Names | None
     axes: tuple[AnyAxis, ...] | None = None  #: of an xarray
     roles: Columns | None = None  #: what the user sees as ``som.columns``
+    levels: Levels = ()  #: of the columns' labels
 
     @staticmethod
     def of(roles: Columns, axes: tuple[AnyAxis, ...] | None = None) -> "Encoding":
@@ -50,7 +59,10 @@ class Encoding:
 
     def source(self, X: Data, sample_weight: Any = None) -> Source:
         """Check the shape of some data. An xarray is flattened as the map's own was."""
-        return as_source(X, sample_weight, axes=self.axes)
+        source = as_source(X, sample_weight, axes=self.axes)
+        if self.levels:
+            require_levels(source.origin.column_levels, self.levels, "X's columns", "the map's")
+        return source
 
     def table(self, X: Data, sample_weight: Any = None) -> Table:
         """Return the features of some data. Where it can, this copies nothing until a read."""

@@ -125,10 +125,11 @@ def _transformed(
     numbers = []
     values = []
     for column, each in zip(columns, cells, strict=True):
-        drawn = each._replace(values=each.values[repeats])
+        whole = as_levels(each) if column.role == "category" else each
+        drawn = Cells(whole.kind, whole.values[repeats], whole.levels)
         if column.role == "category":
             limit = _MAX_GIVEN_LEVELS if column.name in given else MAX_LEVELS
-            fitted[column.name] = _category(column, as_levels(drawn), limit)
+            fitted[column.name] = _category(column, drawn, limit)
         elif column.role == "number":
             values.append(as_numbers(column.name, drawn))
             is_date = each.kind == "date" or is_date_text(each)
