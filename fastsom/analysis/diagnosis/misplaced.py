@@ -16,8 +16,6 @@ from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
 from fastsom.runtime.arrays import Floats
 
-# Below this misfit a unit lies on its plane, however smooth the others are.
-_SUSPECT = 0.25
 # On a rough map all units lie off their planes, so a suspect has this many times the usual misfit.
 _SUSPECT_TIMES_USUAL = 4.0
 # The usual misfit is the one at this quantile, which a few faults do not move.
@@ -71,7 +69,7 @@ def find_swaps(grid: Grid, points: Floats, shape: LocalShape) -> list[Misplaced]
     """Return pairs of units that would each fit the other's plane far better than its own."""
     scores = shape.misfit.copy()
     swaps: list[Misplaced] = []
-    threshold = max(_SUSPECT, _SUSPECT_TIMES_USUAL * quantile(scores, _USUAL_MISFIT))
+    threshold = _SUSPECT_TIMES_USUAL * quantile(scores, _USUAL_MISFIT)
     if scores.max() <= threshold:
         return swaps
     errors = _squares(shape.residual)

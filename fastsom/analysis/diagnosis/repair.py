@@ -21,10 +21,10 @@ from fastsom.training.problem import Problem
 from fastsom.training.start import pca_codebook
 from fastsom.training.summary import FeatureSummary
 
-# Training anew moves every prototype, which only a clear gain justifies.
-_WORTH_RETRAINING = 0.99
 # Fewer rows than this cannot show that a map needs a larger radius.
-_ROWS_FOR_RADIUS = 100
+_LEAST_ROWS = 100
+# Nor can fewer for each unit, since most units would then win one row or none.
+_ROWS_PER_UNIT = 2
 
 
 def repair(
@@ -74,7 +74,6 @@ def _put_in_order(assessment: Assessment) -> Map:
     if has_changed and (total := distortion(put_back)) <= lowest:
         best, lowest = put_back, total
     if disorder.needs_training:
-        lowest *= _WORTH_RETRAINING
         for candidate in _retrained(put_back, assessment.features, threads):
             if (total := distortion(candidate)) < lowest:
                 best, lowest = candidate, total
@@ -82,30 +81,27 @@ def _put_in_order(assessment: Assessment) -> Map:
 
 
 def _restored(ruined: Assessment, kind: str) -> Map:
-    """Train a ruined map anew, at ever smaller radii until it is sound."""
+    """Train a ruined map anew, and keep what has the lowest map error."""
     som, features, threads = ruined.som, ruined.features, ruined.threads
+    radius = _sound_radius(ruined, kind)
     best = ruined
-    for radius in _radii_to_try(ruined, kind):
-        for candidate in _retrained(moved(som, som.codebook, radius), features, threads):
-            tried = assess_for_diagnosis(candidate, features, threads)
-            # A larger radius raises any map's distortion.
-            is_no_worse = (
-                radius > som.radius or tried.decomposition.total <= ruined.decomposition.total
-            )
-            if is_no_worse and tried.summary.map_error < best.summary.map_error:
-                best = tried
-        if not find_ruin(best):
-            break
+    for candidate in _retrained(moved(som, som.codebook, radius), features, threads):
+        tried = assess_for_diagnosis(candidate, features, threads)
+        # A larger radius raises any map's distortion.
+        is_no_worse = radius > som.radius or tried.decomposition.total <= ruined.decomposition.total
+        if is_no_worse and tried.summary.map_error < best.summary.map_error:
+            best = tried
     return best.som
 
 
-def _radii_to_try(ruined: Assessment, kind: str) -> list[float]:
+def _sound_radius(ruined: Assessment, kind: str) -> float:
+    """Return the default radius if the map's own is to blame, and else its own."""
     som = ruined.som
     usual = final_radius(som.neighborhood, som.grid)
-    has_few_rows = ruined.sample.table.n_rows < max(_ROWS_FOR_RADIUS, 2 * som.grid.n_units)
-    if has_few_rows and usual > som.radius:
-        return [som.radius]
-    return sorted({usual, som.radius if kind == "disordered" else usual / 2}, reverse=True)
+    if som.radius > usual:
+        return usual if kind == "collapsed" else som.radius
+    needed = max(_LEAST_ROWS, _ROWS_PER_UNIT * som.grid.n_units)
+    return usual if ruined.sample.table.n_rows >= needed else som.radius
 
 
 def _among_neighbors(som: Map, unit: int) -> Map:
