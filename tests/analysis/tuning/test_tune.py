@@ -62,6 +62,25 @@ def test_the_default_map_is_kept_where_no_trial_beats_it():
     assert quality.map_error(tune(X).best, X) <= quality.map_error(default, X)
 
 
+def test_a_chain_follows_a_spiral_without_drawing_its_turns_together():
+    rng = np.random.default_rng(0)
+    angles = 6 * np.pi * np.sqrt(rng.uniform(0.05, 1, 2000))
+    X = angles[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    X += 0.15 * rng.normal(size=X.shape)
+    tuning = tune(X)
+    assert tuning.chosen.form == "chain"
+    assert quality.map_error(tuning.best, X) < 0.02
+
+
+def test_a_heavy_row_counts_in_the_trials_as_its_copies_do():
+    rng = np.random.default_rng(0)
+    X = np.vstack([0.01 * rng.random((300, 2)), rng.random((300, 2))])
+    weights = np.repeat([12, 1], 300)
+    weighted = tune(X, sample_weight=weights, n_units=36).trials[0]
+    copied = tune(np.repeat(X, weights, axis=0), n_units=36).trials[0]
+    assert weighted.map_error == pytest.approx(copied.map_error, rel=0.25)
+
+
 def test_a_square_is_no_curve():
     square = np.random.default_rng(0).random((2000, 2))
     assert not Unfolding(prepare(square), 0).is_curve
