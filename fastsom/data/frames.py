@@ -13,6 +13,7 @@ from fastsom.data.source import Source
 from fastsom.data.table import Table, table_of
 from fastsom.runtime.arrays import Array, Indices
 from fastsom.runtime.extras import require
+from fastsom.runtime.lazy import lazy
 
 
 class PandasOrigin(Origin):
@@ -54,15 +55,21 @@ class FrameSource(Source):
     def of(X: Any) -> "FrameSource":
         """Wrap a frame."""
         if is_from(X, "pandas"):
-            return FrameSource(
-                _without_views(X), as_names(X.columns), origin=PandasOrigin(X, X.index)
-            )
+            source = FrameSource(X, as_names(X.columns), origin=PandasOrigin(X, X.index))
+            has_arrow = any(hasattr(dtype, "pyarrow_dtype") for dtype in source._dtypes)
+            return replace(source, values=_without_views(X)) if has_arrow else source
         import narwhals as nw
 
         is_arrow = is_from(X, "pyarrow")
         given = nw.from_native(require("pyarrow").table(X) if is_arrow else X, eager_only=True)
         frame = nw.from_native(_without_views(given.to_native())) if is_arrow else given
         return FrameSource(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
+
+    @lazy
+    def _dtypes(self) -> set[Any]:
+        """The columns' types. pandas takes as long to list them as a row takes to search."""
+        is_pandas = is_from(self.values, "pandas")
+        return set(self.values.dtypes if is_pandas else self.values.schema.dtypes())
 
     @property
     def _by_position(self) -> Any:
@@ -119,16 +126,15 @@ class FrameSource(Source):
     def holds_only_float64(self) -> bool:
         """Whether the values would come back from NumPy's floats as they are."""
         if is_from(self.values, "pandas"):
-            return {dtype.name for dtype in set(self.values.dtypes)} == {"float64"}
-        return {str(dtype) for dtype in self.values.schema.dtypes()} == {"Float64"}
+            return {dtype.name for dtype in self._dtypes} == {"float64"}
+        return {str(dtype) for dtype in self._dtypes} == {"Float64"}
 
     def matrix(self) -> Array | None:
         """Return the values without a copy, if all columns have one type of number."""
+        dtype, *others = self._dtypes
         if is_from(self.values, "pandas"):
-            dtype, *others = set(self.values.dtypes)
             is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         else:
-            dtype, *others = set(self.values.schema.dtypes())
             is_plain = dtype.is_float() or dtype.is_integer()
         return self.values.to_numpy() if is_plain and not others else None
 

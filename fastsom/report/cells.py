@@ -29,13 +29,10 @@ class Moments(NamedTuple):
 
 
 class _Pooling(NamedTuple):
-    """Each unit's cell, and the portion of that cell's sums that it shows."""
+    """Per unit and column: the unit's cell, and the portion of that cell's sums that it shows."""
 
     cells: Indices
     portions: Floats
-
-    def spread(self, per_unit: Floats) -> Floats:
-        return np.asarray(summed(per_unit, self.cells)[self.cells] * self.portions[:, None])
 
 
 class Cells:
@@ -71,7 +68,7 @@ class Cells:
         self.segments = _hosts(segments, tally.rows, edges, fewest)
         self._links = _links(edges, self.segments)
         self.labels = _joined(np.arange(len(segments)), tally.rows, self._links, fewest)
-        self._even = _Pooling(self.labels, 1 / np.bincount(self.labels)[self.labels])
+        self._portions = 1 / np.bincount(self.labels)[self.labels]
 
         self.is_small = (tally.rows > 0) & (tally.rows < fewest)
 
@@ -84,11 +81,8 @@ class Cells:
         # All levels of a category are observed in the same rows.
         observed = tally.observed[:, tally.firsts]
         in_cells = summed(observed, self.labels)
-        has_few = ((in_cells > 0) & (in_cells < fewest)).any(axis=0)
-        self._with_gaps = {
-            column: self._for_column(observed[:, column], tally.rows)
-            for column in np.flatnonzero(has_few).tolist()
-        }
+        self._has_few = np.asarray(((in_cells > 0) & (in_cells < fewest)).any(axis=0))
+        self._with_gaps = self._for_columns(observed[:, self._has_few], tally.rows)
         is_hidden = ((observed > 0) & (observed < fewest)).any(axis=0) | self.hides_level
         self.hides_rows = bool(is_hidden[: len(encoding_of(som).column_labels)].any())
         self.tally = self._pooled(tally).without(is_rare) if fewest else tally
@@ -99,14 +93,15 @@ class Cells:
 
     def evenly(self, per_unit: Floats) -> Floats:
         """Give each unit an even share of its cell's sum."""
-        return self._even.spread(per_unit[:, None])[:, 0]
+        return np.asarray(summed(per_unit, self.labels)[self.labels] * self._portions)
 
     def spread(self, per_unit: Floats, sources: Indices) -> Floats:
         """Give each unit its portion of its cell's sums. `sources` says which column each is of."""
-        spread = self._even.spread(per_unit)
-        for column, pooling in self._with_gaps.items():
-            own = slice(*np.searchsorted(sources, [column, column + 1]))
-            spread[:, own] = pooling.spread(per_unit[:, own])
+        spread: Floats = summed(per_unit, self.labels)[self.labels] * self._portions[:, None]
+        has_few = self._has_few[sources]
+        places = self._has_few.cumsum()[sources[has_few]] - 1
+        sums = _cell_sums(per_unit[:, has_few], self._with_gaps.cells[:, places])
+        spread[:, has_few] = sums * self._with_gaps.portions[:, places]
         return spread
 
     def merged(self, moments: Moments, sources: Indices) -> Moments:
@@ -117,13 +112,22 @@ class Cells:
         between = np.nan_to_num(moments.means - means) ** 2 * moments.weights
         return Moments(weights, means, self.spread(moments.scatter + between, sources))
 
-    def _for_column(self, observed: Floats, rows: Floats) -> _Pooling:
+    def _for_columns(self, observed: Floats, rows: Floats) -> _Pooling:
         """Join cells until each has enough values. A segment that has too few shows none."""
-        cells = _joined(self.labels, observed, self._links, self._fewest)
-        has_enough = np.bincount(cells, observed)[cells] >= self._fewest
-        has_any = np.bincount(self.labels, observed)[self.labels] > 0
-        sizes = self.evenly(rows) * (has_enough & has_any)
-        totals = np.bincount(cells, sizes)[cells]
+        in_cells = summed(observed, self.labels)
+        n_cells, n_columns = in_cells.shape
+        # Each column gets a copy of the cells and their links, so that one call joins them all.
+        firsts = n_cells * np.arange(n_columns)
+        links = self.labels[self._links]
+        links = links[np.sort(np.unique(links, axis=0, return_index=True)[1])]
+        copies = (firsts[:, None, None] + links).reshape(-1, 2)
+        joined = _joined(np.arange(in_cells.size), in_cells.T.ravel(), copies, self._fewest)
+        cells = (joined.reshape(n_columns, n_cells).T - joined[firsts])[self.labels]
+
+        has_enough = _cell_sums(observed, cells) >= self._fewest
+        has_any = in_cells[self.labels] > 0
+        sizes = self.evenly(rows)[:, None] * (has_enough & has_any)
+        totals = _cell_sums(sizes, cells)
         return _Pooling(cells, sizes / np.where(totals > 0, totals, 1))
 
     def _pooled(self, tally: Tally) -> Tally:
@@ -138,6 +142,13 @@ class Cells:
             means=means,
             scatter=scatter,
         )
+
+
+def _cell_sums(values: Floats, cells: Indices) -> Floats:
+    """Give each unit the sum over its cell, where each column has cells of its own."""
+    n_units, n_columns = cells.shape
+    distinct = cells + n_units * np.arange(n_columns)
+    return np.asarray(np.bincount(distinct.ravel(), values.ravel())[distinct])
 
 
 def _joined(cells: Indices, counts: Floats, links: Indices, fewest: int) -> Indices:

@@ -193,14 +193,19 @@ class Encoding:
 
     def per_column(self, per_feature: Floats) -> Floats:
         """Sum the last axis over the features of each column."""
+        if self.roles is None:
+            return per_feature
         firsts = np.flatnonzero(np.diff(self.columns.sources, prepend=-1))
         return np.add.reduceat(per_feature, firsts, -1)
 
     @lazy
     def column_labels(self) -> list[str]:
         """The name of each used column, or else its number in words."""
-        prefix = "feature " if is_numbered(tuple(self.columns)) else ""
-        return [prefix + column.name for column in self.columns.used]
+        if self.roles is None:
+            names = self.feature_names or numbered(self.n_features)
+            return [f"feature {name}" for name in names] if is_numbered(names) else list(names)
+        prefix = "feature " if is_numbered(tuple(self.roles)) else ""
+        return [prefix + column.name for column in self.roles.used]
 
     def feature_label(self, feature: int) -> str:
         """Return a feature's name, or else its number in words."""
