@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from fastsom.data.source import Source
 from fastsom.data.table import Table
 from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
 from fastsom.runtime.arrays import Array, Floats, Indices
-from fastsom.runtime.lazy import lazy
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
 from fastsom.search.stats import VoronoiStats
@@ -47,33 +46,33 @@ class Tally:
             holders=np.nan_to_num(counted.centroids * counted.counts).round(),
         )
 
-    @lazy
+    @cached_property
     def names(self) -> list[str]:
         """The name of each variable."""
         return [name for column in self.columns for name in column.features]
 
-    @lazy
+    @cached_property
     def sources(self) -> Indices:
         """For each variable, the number of its column."""
         widths = [len(column.features) for column in self.columns]
         return np.repeat(np.arange(len(widths)), widths)
 
-    @lazy
+    @cached_property
     def firsts(self) -> Indices:
         """For each column, the number of its first variable."""
         return np.searchsorted(self.sources, np.arange(len(self.columns)))
 
-    @lazy
+    @cached_property
     def is_level(self) -> Array:
         """For each variable, whether it is a level of a category."""
         return np.array([column.role == "category" for column in self.columns])[self.sources]
 
-    @lazy
+    @cached_property
     def whole(self) -> Floats:
         """The mean of each variable over all rows."""
         return np.asarray(self.means_by(np.zeros(len(self.hits), np.intp))[0])
 
-    @lazy
+    @cached_property
     def sds(self) -> Floats:
         """The standard deviation of each variable over all rows; 0 for a constant."""
         between = np.nan_to_num(self.means - self.whole) ** 2 * self.weights

@@ -12,7 +12,7 @@ from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.data.intake import as_source, as_table
 from fastsom.data.source import Data
 from fastsom.data.table import Table
-from fastsom.model.containers import Container
+from fastsom.model.containers import HasLabels
 from fastsom.model.map import MapLike, map_of, quantizer_of, searcher_of, table_for
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.runtime.limits import MAX_MAGNITUDE, require_memory
@@ -119,7 +119,9 @@ def label_counts(
 @overload
 def impute(som: MapLike, X: Array | Sequence[Any], *, n_jobs: int | None = None) -> Floats: ...
 @overload
-def impute(som: MapLike, X: Container, *, n_jobs: int | None = None) -> Container: ...
+def impute[Container: HasLabels](
+    som: MapLike, X: Container, *, n_jobs: int | None = None
+) -> Container: ...
 def impute(som: MapLike, X: Data, *, n_jobs: int | None = None) -> object:
     """Return a copy of `X`, of the same kind, whose gaps are filled from each row's winner.
 

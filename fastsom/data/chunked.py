@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastsom.data.rows import PIECE_ROWS, Result, gathered
+from fastsom.data.rows import PIECE_ROWS, gathered
 from fastsom.data.source import Source
 from fastsom.data.table import Table
 from fastsom.runtime.arrays import Array, Floats, Indices
@@ -126,7 +126,7 @@ class ChunkedTable(Table):
         """Return the table, with pieces that know their `first_row`."""
         return replace(self, source=self.source.numbered())
 
-    def fold(
+    def fold[Result](
         self,
         task: Callable[[Any, int], Result],
         threads: int,
@@ -152,7 +152,7 @@ class ChunkedTable(Table):
         return subset
 
 
-def _after_steps(
+def _after_steps[Result](
     steps: Sequence[Callable[[Any], Table]],
     task: Callable[[Table, int], Result],
     piece: Any,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Coordinate(NamedTuple):
     spans: tuple[str, ...]
 
 
-AnyAxis: TypeAlias = Axis | Coordinate
+type AnyAxis = Axis | Coordinate
 
 
 def dimensions(axes: Sequence[AnyAxis]) -> dict[str, int]:

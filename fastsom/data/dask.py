@@ -19,7 +19,6 @@ from fastsom.data import checks
 from fastsom.data.chunked import ChunkedSource
 from fastsom.data.labels import as_names, by_row, index_of, order_of
 from fastsom.data.origin import Origin
-from fastsom.data.rows import Result
 from fastsom.data.source import Source
 from fastsom.data.table import BadValueError
 from fastsom.runtime.arrays import Array
@@ -101,7 +100,7 @@ class DaskSource(ChunkedSource):
         rows = self.values.chunks[:1]
         return replace(self, weights=require("dask.array").from_array(weights, rows, name=False))
 
-    def fold(
+    def fold[Result](
         self,
         task: Callable[[Any, int], Result],
         threads: int,

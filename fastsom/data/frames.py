@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from fastsom.data.source import Source
 from fastsom.data.table import Table, table_of
 from fastsom.runtime.arrays import Array, Indices
 from fastsom.runtime.extras import require
-from fastsom.runtime.lazy import lazy
 
 
 class PandasOrigin(Origin):
@@ -65,7 +65,7 @@ class FrameSource(Source):
         frame = nw.from_native(_without_views(given.to_native())) if is_arrow else given
         return FrameSource(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
 
-    @lazy
+    @cached_property
     def _dtypes(self) -> set[Any]:
         """The columns' types. pandas takes as long to list them as a row takes to search."""
         is_pandas = is_from(self.values, "pandas")
@@ -104,8 +104,7 @@ class FrameSource(Source):
             field = frame.field(position)
             cells = series
             if pa.types.is_string_view(field.type) and pa.types.is_large_string(series.type):
-                # A cast to views would give arrays on which older Arrows crash.
-                cells = pa.array(series.to_pylist(), field.type)
+                cells = series.cast(field.type)
             frame = frame.set_column(position, field.with_type(cells.type), cells)
         return frame
 

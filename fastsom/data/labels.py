@@ -5,16 +5,16 @@ each other, and otherwise stand for positions.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.extras import require
 
-Names: TypeAlias = tuple[str, ...]
+type Names = tuple[str, ...]
 #: The names of the levels of a MultiIndex. Any other index has none.
-Levels: TypeAlias = tuple[str | None, ...]
+type Levels = tuple[str | None, ...]
 # More labels than this would drown an error message.
 _LISTED = 12
 

@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from fastsom.data.labels import Names
 from fastsom.data.origin import Origin
 from fastsom.runtime.arrays import Array, Floats, Indices, among, frozen
 from fastsom.runtime.limits import require_memory
-
-Result = TypeVar("Result")
-Kind = TypeVar("Kind", bound="Rows")
 
 #: Work that needs memory for each row is done on so many at once.
 PIECE_ROWS = 2**18
@@ -57,7 +54,7 @@ class Rows:
         """Return some ascending rows in memory, without their weights and labels."""
         raise NotImplementedError
 
-    def apply(self, step: Callable[[Any], Kind]) -> Kind:
+    def apply[Kind: Rows](self, step: Callable[[Any], Kind]) -> Kind:
         """Return what a step makes of these rows, or of each of their chunks."""
         return step(self)
 
@@ -76,7 +73,7 @@ class Rows:
         mask = None if self.mask is None else self.mask[rows]
         return replace(self, values=self.values[rows], mask=mask)
 
-    def fold(
+    def fold[Result](
         self,
         task: Callable[[Any, int], Result],
         threads: int,

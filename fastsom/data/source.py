@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,7 +116,7 @@ class Source(Rows):
 
 
 #: What may be passed as `X`: an array, a frame, a sparse matrix, an xarray, an AnnData, and so on.
-Data: TypeAlias = ArrayLike | _Shaped | Source
+type Data = ArrayLike | _Shaped | Source
 
 
 def _with_names(names: Names | None, piece: Source) -> Source:

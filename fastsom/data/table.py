@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from fastsom.data.labels import Names, is_numbered
-from fastsom.data.rows import Result, Rows
+from fastsom.data.rows import Rows
 from fastsom.kernels.columns import columns_to_rows
 from fastsom.runtime import pool
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
@@ -91,7 +91,9 @@ class Table(Rows):
             np.copyto(out, np.nan, where=self.mask[rows][:, columns])
         return frozen(out)
 
-    def in_blocks(self, task: Callable[[slice, Array], Result], threads: int) -> list[Result]:
+    def in_blocks[Result](
+        self, task: Callable[[slice, Array], Result], threads: int
+    ) -> list[Result]:
         """Call a task in parallel on runs of resident rows, which depend on the width alone."""
         step = _BLOCK_VALUES // self.n_features + 1
         starts = range(0, self.n_rows, step)

@@ -1,6 +1,7 @@
 """A network of units without a lattice (the paper's footnote 1), and its path lengths."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from fastsom.data import checks
 from fastsom.data.labels import as_names, by_label, index_of
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen, spread_indices
-from fastsom.runtime.lazy import lazy
 
 #: Path lengths take two bytes for each pair of units.
 MAX_GRAPH_UNITS = 30_000
@@ -71,7 +71,7 @@ class Graph:
             )
         return cls(n_units, frozen(edges), points)
 
-    @lazy
+    @cached_property
     def steps(self) -> Array:
         """(n_units, n_units) path lengths, with `n_units` where there is no path."""
         from scipy.sparse import csgraph, csr_array
@@ -86,12 +86,12 @@ class Graph:
             steps[sources] = np.minimum(lengths, count)
         return frozen(steps)
 
-    @lazy
+    @cached_property
     def diameter(self) -> int:
         """The length of the longest shortest path."""
         return max(int(row.max(where=row < self.n_units, initial=0)) for row in self.steps)
 
-    @lazy
+    @cached_property
     def layout(self) -> Floats:
         """Points in [-1, 1]², by classical scaling of the path lengths to some landmarks."""
         landmarks = spread_indices(self.n_units, _LANDMARKS)

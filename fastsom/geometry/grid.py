@@ -4,7 +4,8 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,6 @@ from fastsom.data.labels import by_label
 from fastsom.geometry.graph import Graph, list_neighbors
 from fastsom.kernels.paths import Neighbors
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
-from fastsom.runtime.lazy import lazy
 from fastsom.runtime.limits import require_memory
 
 LATTICES = ("rect", "hex")
@@ -113,7 +113,7 @@ class Grid:
         others = (self.topology == "torus",) * (len(self.shape) - 1)
         return (*others, self.topology != "sheet")
 
-    @lazy
+    @cached_property
     def positions(self) -> Floats | None:
         """(n_units, dimensions) coordinates, x first. x runs along the shape's last axis."""
         if self.graph:
@@ -124,7 +124,7 @@ class Grid:
             positions[:, 1] *= math.sqrt(_HEX_ROW_PITCH_SQUARED)
         return frozen(positions)
 
-    @lazy
+    @cached_property
     def edges(self) -> Indices:
         """(n_edges, 2) pairs of neighbours, that is, of units at distance 1. Each is there once."""
         if self.graph:
@@ -141,7 +141,7 @@ class Grid:
                 codes.append((low * self.n_units + high)[self.squared_distances(low, high) == 1])
         return frozen(np.column_stack(np.divmod(np.unique(np.concatenate(codes)), self.n_units)))
 
-    @lazy
+    @cached_property
     def neighbors(self) -> Neighbors:
         """The edges, listed by unit."""
         return list_neighbors(self.n_units, self.edges)
@@ -202,4 +202,4 @@ class Grid:
         return f"Grid({self.shape}, lattice={self.lattice!r}, topology={self.topology!r})"
 
 
-GridLike: TypeAlias = Grid | Sequence[int] | int
+type GridLike = Grid | Sequence[int] | int

@@ -1,7 +1,5 @@
 """Estimate the scores of a tile of rows. Each lane holds one row, so no step crosses lanes."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from fastsom.kernels.columns import turn_square
@@ -23,7 +21,7 @@ from fastsom.runtime.simd import (
 from fastsom.runtime.vector_loads import SQUARE, gather, item, load, put, store
 
 #: Per lane: the lowest score so far, the second lowest, and the entrant that has the lowest.
-Race: TypeAlias = tuple[Vector, Vector, Vector]
+type Race = tuple[Vector, Vector, Vector]
 
 
 @inline

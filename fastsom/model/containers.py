@@ -1,29 +1,26 @@
 """Types that tell a type checker which kind of container a result comes in."""
 
-from typing import Any, Protocol, TypeVar
-
-_Dataset = TypeVar("_Dataset", covariant=True)
+from typing import Any, Protocol
 
 
-class _HasColumns(Protocol):
+class HasColumns(Protocol):
+    """A frame of any library."""
+
     @property
-    def columns(self) -> Any: ...
+    def columns(self) -> Any:
+        """Its columns."""
 
 
-class _HasLabels(Protocol):
+class HasLabels(Protocol):
+    """A frame, an xarray, an AnnData, a tensor or a Dask collection."""
+
     @property
-    def shape(self) -> Any: ...
+    def shape(self) -> Any:
+        """Its shape."""
 
 
-class Cube(Protocol[_Dataset]):
+class Cube[Dataset](Protocol):
     """An xarray's DataArray, which is known by the kind of Dataset that it makes."""
 
-    def to_dataset(self) -> _Dataset:
+    def to_dataset(self) -> Dataset:
         """Return a Dataset."""
-
-
-#: A frame of any library.
-Frame = TypeVar("Frame", bound=_HasColumns)
-#: A frame, an xarray, an AnnData, a tensor or a Dask collection.
-Container = TypeVar("Container", bound=_HasLabels)
-Dataset = TypeVar("Dataset")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,10 +29,9 @@ from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.geometry.neighborhoods import check_neighborhood, default_radius
 from fastsom.model import results
-from fastsom.model.containers import Container, Cube, Dataset, Frame
+from fastsom.model.containers import Cube, HasColumns, HasLabels
 from fastsom.model.quantizing import Quantizer
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
-from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import Metric
 from fastsom.search.prototypes import Prototypes
@@ -204,7 +204,9 @@ class Map:
     @overload
     def quantize(self, X: Array | Sequence[Any], *, n_jobs: int | None = None) -> Floats: ...
     @overload
-    def quantize(self, X: Container, *, n_jobs: int | None = None) -> Container: ...
+    def quantize[Container: HasLabels](
+        self, X: Container, *, n_jobs: int | None = None
+    ) -> Container: ...
     def quantize(self, X: Data, *, n_jobs: int | None = None) -> object:
         """Return each sample's prototype, or NaN if it has no winner, in the form of `X`.
 
@@ -217,9 +219,9 @@ class Map:
         return quantizer_of(self, n_jobs, keeps_observed=False)(X)
 
     @overload
-    def assign(self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
+    def assign[Dataset](self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
     @overload
-    def assign(self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
+    def assign[Frame: HasColumns](self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
     @overload
     def assign(self, X: Data, *, n_jobs: int | None = None) -> "pd.DataFrame": ...
     def assign(self, X: Any, *, n_jobs: int | None = None) -> object:
@@ -260,7 +262,7 @@ class Map:
             f"{self.neighborhood} neighborhood of radius {self.radius:g})"
         )
 
-    @lazy
+    @cached_property
     def _searcher(self) -> Searcher:
         """It is kept, so that what one search has prepared serves the next."""
         return Searcher(Prototypes.of(self.codebook, self.metric, self.feature_weights), 1)
@@ -274,7 +276,7 @@ class HoldsMap(Protocol):
         """That map."""
 
 
-MapLike: TypeAlias = Map | HoldsMap
+type MapLike = Map | HoldsMap
 
 
 # What follows is how the layers above get at the inside of a map.

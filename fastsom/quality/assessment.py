@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,6 @@ from fastsom.kernels.tile import CHUNK
 from fastsom.model.map import Map, prototypes_of, searcher_of
 from fastsom.quality.nearest_units import NearestUnits
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, among, frozen, padded
-from fastsom.runtime.lazy import lazy
 from fastsom.search.metric import Metric
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
@@ -66,14 +65,14 @@ class Assessment:
     winners: Indices  #: of every row if they were asked for, and else empty
     outlier_scores: Floats  #: likewise
 
-    @lazy
+    @cached_property
     def sample(self) -> Sample:
         """The sampled rows."""
         has_winner = self.sampled_winners != NO_UNIT
         rows = self.sampled_rows[has_winner]
         return Sample(self.table.subset(rows), self.sampled_winners[has_winner], rows)
 
-    @lazy
+    @cached_property
     def summary(self) -> Summary:
         """The measures. The map error takes one more pass over the rows, though no search."""
         metric = prototypes_of(self.som).metric
@@ -89,7 +88,7 @@ class Assessment:
             map_error=error / spread if spread else without_spread,
         )
 
-    @lazy
+    @cached_property
     def decomposition(self) -> Decomposition:
         """The distortion at the map's own radius."""
         return decompose(self.som, self.stats, n_jobs=self.threads)

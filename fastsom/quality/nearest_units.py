@@ -1,6 +1,7 @@
 """Sums over the rows of a piece, of what their two nearest units say about fit and order."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from fastsom.data.table import Table
 from fastsom.model.map import Map, prototypes_of, searcher_of
 from fastsom.quality import walks
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
-from fastsom.runtime.lazy import lazy
 
 # Counting in a table of all pairs beats sorting while that has at most so many cells per row.
 _PAIRS_PER_ROW = 4
@@ -70,7 +70,7 @@ class NearestUnits:
     def _total(self, values: Array) -> float:
         return float(values.sum() if self._weights is None else (values * self._weights).sum())
 
-    @lazy
+    @cached_property
     def _pairs(self) -> _Pairs:
         n_units = self._som.grid.n_units
         codes = self._units[:, 0] * n_units + self._units[:, -1]
@@ -83,13 +83,13 @@ class NearestUnits:
             weights = np.bincount(places, self._weights)
         return _Pairs(np.column_stack(np.divmod(distinct, n_units)), weights.astype(np.float64))
 
-    @lazy
+    @cached_property
     def _is_apart(self) -> Array:
         pairs = self._pairs.units
         has_no_edge = walks.joining_edges(self._som, pairs, self._threads) < 0
         return np.asarray(has_no_edge & (pairs[:, 0] != pairs[:, 1]))
 
-    @lazy
+    @cached_property
     def _direct(self) -> Floats:
         return walks.edge_lengths(self._som, self._threads, self._pairs.units)
 
@@ -98,7 +98,7 @@ class NearestUnits:
         pairs = self._pairs.units[which]
         return walks.path_lengths(self._som.grid.neighbors, pairs, edges, self._threads)
 
-    @lazy
+    @cached_property
     def _detours(self) -> Floats:
         apart, lengths = self._is_apart, self._metric.lengths
         return np.maximum(self._walked(lengths, apart) - lengths(self._direct[apart]), 0)

@@ -1,14 +1,14 @@
 """Array types, and buffers shaped for vector loads."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.intp]
 
 #: The winner of a row that has none.
 NO_UNIT = -1

@@ -8,9 +8,9 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 # An empty file this young may belong to a writer that has yet to lock it.
 _SECONDS_TO_LOCK = 2
 

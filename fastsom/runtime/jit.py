@@ -6,29 +6,27 @@ A kernel therefore cannot allocate: its caller passes outputs and scratch space.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from fastsom.runtime.cache import DiskCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 config: Any = numba.config
 _njit: Any = numba.njit
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     return cast(Function, _njit(nogil=True, error_model="numpy", _nrt=False, **options)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
     compiled = _compile(function, no_cfunc_wrapper=True)
     vars(compiled)["_cache"] = DiskCache(function.__name__)
     return compiled
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, into its callers."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)

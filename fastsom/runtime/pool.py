@@ -12,10 +12,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # More than any machine has, so a larger number is a mistake.
 MAX_THREADS = 1024
@@ -55,7 +51,9 @@ class _Helpers:
 _helpers = _Helpers()
 
 
-def run(task: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+def run[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
     """Apply `task` to each item on up to `threads` threads, the caller's included.
 
     Results come in the order of the items. Of several errors, the earliest item's is raised.

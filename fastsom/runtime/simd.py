@@ -9,7 +9,7 @@ round differently from the scalar expression.
 import itertools
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
@@ -17,8 +17,8 @@ from numba.core import cgutils, codegen
 
 from fastsom.runtime.jit import config
 
-Vector: TypeAlias = Any
-_Any: TypeAlias = Any  # Numba's types and LLVM's builders and values, which carry no annotations
+type Vector = Any
+type _Any = Any  # Numba's types and LLVM's builders and values, which carry no annotations
 
 _extending: _Any = extending
 _cgutils: _Any = cgutils

@@ -4,7 +4,7 @@ An index is an integer or a tuple of them, never negative. Under ``NUMBA_BOUNDSC
 is checked, as Numba checks ordinary indexing.
 """
 
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -13,7 +13,7 @@ from numba.core import cgutils
 from fastsom.runtime.jit import config
 from fastsom.runtime.simd import LANES, VectorType, broadcast, call, primitive, shuffle, suffix
 
-_Any: TypeAlias = Any
+type _Any = Any
 _cgutils: _Any = cgutils
 _INT32 = ir.IntType(32)
 _INT64 = ir.IntType(64)

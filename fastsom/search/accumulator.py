@@ -7,7 +7,7 @@ merged in order. A small map has many banks to share among threads, and a large 
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class RowsWithWinners(NamedTuple):
         return RowsWithWinners(self.values[rows], self.winners[rows], weights, self.has_gaps)
 
 
-Search: TypeAlias = Callable[[slice], RowsWithWinners]
+type Search = Callable[[slice], RowsWithWinners]
 
 
 class Accumulator:

@@ -7,6 +7,7 @@ attempt would cost a small part of the dense search. The choice never changes a 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ import numpy as np
 from fastsom.data.table import Table
 from fastsom.kernels.tile import CHUNK, PANEL, WIDTH
 from fastsom.runtime.arrays import Array, Floats, Indices, padded, spread_indices
-from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import MAX_TASK_CYCLES
 from fastsom.search import costs, screens
 from fastsom.search.block import BlockSearch, InvalidValueError, Work
@@ -112,22 +112,22 @@ class Planner:
         if prototypes.can_be_screened:
             self.framed = frame_codebook(prototypes, threads)
 
-    @lazy
+    @cached_property
     def units(self) -> Indices:
         """The units that can be among the k nearest."""
         return self.framed.contenders(self.k)
 
-    @lazy
+    @cached_property
     def layout(self) -> Layout:
         """Their places, without groups."""
         return Layout.in_order(self.units)
 
-    @lazy
+    @cached_property
     def dense_cost(self) -> float:
         """The cycles per row of the dense plan."""
         return costs.embed(self.n_features) + costs.scan(len(self.units), self.n_features)
 
-    @lazy
+    @cached_property
     def direct(self) -> Plan:
         """The plan for a metric that is no sum of squares, or a codebook with holes."""
         cycles = costs.direct(len(self.prototypes.codebook), self.n_features)
@@ -135,13 +135,13 @@ class Planner:
             return Plan(AbsoluteSearch(self.prototypes), cycles / 3)
         return Plan(DirectSearch(self.prototypes), cycles)
 
-    @lazy
+    @cached_property
     def dense(self) -> Plan:
         """The plan that scores every unit from every feature in float32."""
         screen = screens.full_screen(self.framed, self.layout)
         return Plan(BlockSearch(screen, self.k), self.dense_cost)
 
-    @lazy
+    @cached_property
     def gap_search(self) -> BlockSearch:
         """The dense search for rows with missing values."""
         return BlockSearch(screens.gap_screen(self.framed, self.layout), self.k)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from fastsom.model import npz
 from fastsom.model.map import Map, held_map, moved
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
-from fastsom.runtime.lazy import lazy
 from fastsom.training.problem import Problem
 from fastsom.training.start import Init, Start
 from fastsom.training.summary import FeatureSummary
@@ -68,7 +68,7 @@ class Checkpoint:
             som, self.path, {"run": run, "epochs_done": done, "rows": self.start.whole.digest}
         )
 
-    @lazy
+    @cached_property
     def _digests(self) -> dict[str, str]:
         return {name: _digest(value) for name, value in self.facts.items()}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,10 +34,10 @@ from fastsom.runtime.arrays import Floats, frozen
 from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import METRICS
 
-ColumnsRequest: TypeAlias = str | Mapping[Any, str] | Columns | None
-WeightsRequest: TypeAlias = ArrayLike | Mapping[Any, float] | str | None
+type ColumnsRequest = str | Mapping[Any, str] | Columns | None
+type WeightsRequest = ArrayLike | Mapping[Any, float] | str | None
 #: To standardize takes a pass over the rows, which is left to the start, since that makes one too.
-FeatureWeights: TypeAlias = Floats | Literal["standardize"] | None
+type FeatureWeights = Floats | Literal["standardize"] | None
 
 
 @dataclass(frozen=True)

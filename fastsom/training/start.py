@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ from fastsom.training.pool import SMALL, Pool, draw_pool, in_memory
 from fastsom.training.problem import FeatureWeights, Problem
 from fastsom.training.summary import FeatureSummary
 
-Init: TypeAlias = str | ArrayLike | MapLike
+type Init = str | ArrayLike | MapLike
 #: Training holds about this many arrays of the codebook's size.
 _CODEBOOK_COPIES = 12
 # SOM Toolbox's rule of thumb for a map's size is so many units per root of the rows.

@@ -1,7 +1,7 @@
 """What a start needs to know about the data: means, variances and principal axes."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from fastsom.data.digest import digest
 from fastsom.data.rows import added, require_observed, subsets
 from fastsom.data.table import Table
 from fastsom.runtime.arrays import Floats, Indices, frozen, spread_indices
-from fastsom.runtime.lazy import lazy
 from fastsom.runtime.limits import MAX_MAGNITUDE
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
@@ -50,7 +49,7 @@ class FeatureSummary:
     known_stats: VoronoiStats | None = None
     known_digest: int | None = None
 
-    @lazy
+    @cached_property
     def stats(self) -> VoronoiStats:
         """The statistics of all rows, as one unit."""
         stats = self.known_stats or self._searcher.voronoi(self.table)
@@ -78,7 +77,7 @@ class FeatureSummary:
         summary = replace(self, known_stats=stats, known_digest=summed if wants_digest else None)
         return summary, parts[0].joined(parts)
 
-    @lazy
+    @cached_property
     def means(self) -> Floats:
         """The mean of each feature; NaN for one that is never observed."""
         return self.stats.centroids.ravel()
@@ -98,19 +97,19 @@ class FeatureSummary:
             self.table, frozen(weights), self.threads, stats if has_same_rows else None
         )
 
-    @lazy
+    @cached_property
     def usable(self) -> UsableRows:
         """The rows that count."""
         is_complete = not self.stats.has_gaps
         return UsableRows(self.table, self.feature_weights, self.threads, is_complete=is_complete)
 
-    @lazy
+    @cached_property
     def digest(self) -> str:
         """A hash of the rows with their weights."""
         summed = self.known_digest or self.table.fold(digest, self.threads)
         return f"{summed % 2**64:016x}"
 
-    @lazy
+    @cached_property
     def principal(self) -> PrincipalAxes:
         """The leading principal axes."""
         table = self.table

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from fastsom.data import checks
 from fastsom.model.map import Map
 from fastsom.runtime.atomic import PathLike
 from fastsom.training.checkpoint import Checkpoint
 
-Callback: TypeAlias = Callable[[int, Map], object]
+type Callback = Callable[[int, Map], object]
 
 
 @dataclass(frozen=True)

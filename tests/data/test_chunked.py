@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 import dask
 import dask.array as da
+import h5py
 import numpy as np
 import pytest
 import zarr
@@ -31,7 +32,6 @@ class OnlySlices:
 
 
 def in_hdf5(values, path):
-    h5py = pytest.importorskip("h5py")
     return h5py.File(path, "w", driver="core", backing_store=False).create_dataset("X", data=values)
 
 

@@ -46,7 +46,6 @@ def test_an_image_cube_gives_a_label_image_and_comes_back_filled():
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("backed", [None, "r"])
 def test_anndata_is_matched_by_its_var_names(kind, backed, tmp_path):
-    pytest.importorskip("h5py")
     names = pd.DataFrame(index=[f"CD{i}" for i in range(12)])
     cells = anndata.AnnData(kind(X), pd.DataFrame(index=[f"c{i}" for i in range(200)]), names)
     cells.write_h5ad(tmp_path / "cells.h5ad")

@@ -38,7 +38,7 @@ def test_columns_with_labels_of_any_type_are_matched(labels):
     assert_array_equal(som.bmus(frame.iloc[:, [2, 0, 1]]), som.bmus(X))
     assert_array_equal(som.bmus(pd.DataFrame(X)), som.bmus(X))
     with pytest.raises(ValueError, match="missing"):
-        som.bmus(frame.iloc[:, :2].assign(other=0))
+        som.bmus(frame.set_axis([*frame.columns[:2], "other"], axis=1))
 
 
 def test_numbered_columns_out_of_order_need_a_map_with_names():

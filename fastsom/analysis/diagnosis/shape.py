@@ -6,6 +6,7 @@ one side, so the mean is off and even a perfect map looks strained. A local plan
 
 import functools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from fastsom.kernels.smooth import Stencil
 from fastsom.kernels.tile import CHUNK
 from fastsom.model.map import Map, MapLike, map_of, prototypes_of
 from fastsom.runtime.arrays import Floats, aligned, padded
-from fastsom.runtime.lazy import lazy
 from fastsom.runtime.pool import thread_count
 
 #: Planes are fitted to the units within this distance, whatever the map's own radius.
@@ -53,7 +53,7 @@ class LocalShape:
         """Bend over stretch plus bend: 0 on a flat sheet, and high along a twist or a fold."""
         return self._per_variance(self.bend.sum(axis=1))
 
-    @lazy
+    @cached_property
     def misfit(self) -> Floats:
         """The squared residual over stretch plus bend: well above 1 for a misplaced unit."""
         return self._per_variance(np.einsum("uf,uf->u", self.residual, self.residual))

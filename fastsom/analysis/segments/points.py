@@ -62,7 +62,7 @@ class _Filler:
         if not is_known.all() and (pooled := min(pooled, _MOST_POOLED, len(used) // 4)) > 1:
             among = Map(self._means[used], len(used), feature_weights=som.feature_weights)
             near = np.asarray(among.nearest(self._means, pooled)[0])
-            self._means = sum(among.codebook[each] for each in near.T) / pooled
+            self._means = np.asarray(sum(among.codebook[each] for each in near.T) / pooled)
         squares = np.nansum((rows - self._means[units]) ** 2, axis=0)
         self._sds = _GAP_SDS * np.sqrt(squares / np.maximum(is_known.sum(axis=0), 1))
 

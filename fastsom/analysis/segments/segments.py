@@ -22,7 +22,7 @@ from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import results
-from fastsom.model.containers import Cube, Dataset, Frame
+from fastsom.model.containers import Cube, HasColumns
 from fastsom.model.map import (
     Map,
     MapLike,
@@ -93,9 +93,9 @@ class Segments:
         return cast(Indices, table.origin.per_row(labels[:, 0]))
 
     @overload
-    def assign(self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
+    def assign[Dataset](self, X: Cube[Dataset], *, n_jobs: int | None = None) -> Dataset: ...
     @overload
-    def assign(self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
+    def assign[Frame: HasColumns](self, X: Frame, *, n_jobs: int | None = None) -> Frame: ...
     @overload
     def assign(self, X: Data, *, n_jobs: int | None = None) -> "pd.DataFrame": ...
     def assign(self, X: Any, *, n_jobs: int | None = None) -> object:

@@ -5,6 +5,7 @@ those links gives coordinates in which a rolled-up sheet lies flat, and a loop i
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, moved, prototypes_of, searcher_of
 from fastsom.quality import walks
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
-from fastsom.runtime.lazy import lazy
 from fastsom.training.batch import fit
 from fastsom.training.problem import Problem
 
@@ -99,7 +99,7 @@ class Unfolding:
         best = points[np.argmin((jumps**2).mean(axis=(1, 2)) + _ROUNDNESS * unevenness)]
         return np.asarray(np.arctan2(best[:, 1], best[:, 0]) / (2 * np.pi) % 1)
 
-    @lazy
+    @cached_property
     def _loop(self) -> tuple[Floats, Floats]:
         """The main loop's angles, and the coordinates that are left beside it."""
         angles = self._circle(self._coordinates)

@@ -1,13 +1,13 @@
 """`Columns`: the role and transform of each column of a table."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
 from fastsom.data.columns.column import Column
 from fastsom.data.labels import Names
 from fastsom.runtime.arrays import Array, Floats, Indices
-from fastsom.runtime.lazy import lazy
 
 # A printed table of more columns would not fit on a screen.
 _MOST_PRINTED = 60
@@ -51,12 +51,12 @@ class Columns(Mapping[str, Column]):
             lines.append(f"and {len(self) - len(shown):,} more")
         return "\n".join(lines)
 
-    @lazy
+    @cached_property
     def feature_names(self) -> Names:
         """A name for each feature."""
         return tuple(name for column in self.used for name in column.features)
 
-    @lazy
+    @cached_property
     def sources(self) -> Indices:
         """For each feature, the place of its column among the `used`."""
         return np.repeat(np.arange(len(self.used)), [len(column.features) for column in self.used])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ from fastsom.data.source import Data, Source
 from fastsom.data.table import Table, table_of
 from fastsom.kernels import encode
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
-from fastsom.runtime.lazy import lazy
 
 # An empty column is an error if chance would empty it less often than this.
 _UNLIKELY = 1e-3
@@ -49,7 +48,7 @@ class Encoding:
         """Return the encoding that gives columns their roles."""
         return Encoding(len(roles.feature_names), roles.feature_names, axes, roles)
 
-    @lazy
+    @cached_property
     def columns(self) -> Columns:
         """The roles, or else a plain number for each feature."""
         names = self.feature_names or numbered(self.n_features)
@@ -124,7 +123,7 @@ class Encoding:
             names = tuple(self.roles)
         return {c.name: names.index(c.name) for c in self.roles.carried if c.name in names}
 
-    @lazy
+    @cached_property
     def _has_levels(self) -> bool:
         return any(column.levels for column in self.columns.used)
 
@@ -176,7 +175,7 @@ class Encoding:
                 _require_some(column, cells.is_missing)
         return values
 
-    @lazy
+    @cached_property
     def _recipe(self) -> tuple[Floats, Indices]:
         """What the kernel does to each feature, and the features to which it does anything."""
         steps = [step for column in self.columns.used for step in _steps_of(column)]
@@ -186,7 +185,7 @@ class Encoding:
 
     # From features back to the user's terms.
 
-    @lazy
+    @cached_property
     def is_level(self) -> Array:
         """For each feature, whether it is a level of a category."""
         return np.array([bool(column.levels) for column in self.columns.used])[self.columns.sources]
@@ -198,7 +197,7 @@ class Encoding:
         firsts = np.flatnonzero(np.diff(self.columns.sources, prepend=-1))
         return np.add.reduceat(per_feature, firsts, -1)
 
-    @lazy
+    @cached_property
     def column_labels(self) -> list[str]:
         """The name of each used column, or else its number in words."""
         if self.roles is None:

@@ -132,7 +132,7 @@ def _sd(values: Floats, low: float, high: float) -> float:
     )
     return (
         float(sd)
-        if len(values) and varies_beyond_rounding(np.asarray(sd), within.mean(), dtype)
+        if len(values) and varies_beyond_rounding(np.asarray(sd), np.asarray(within.mean()), dtype)
         else 0.0
     )
 
