@@ -43,6 +43,7 @@ def warmup() -> None:
             matrix.indices = matrix.indices.astype(index)
             matrix.indptr = matrix.indptr.astype(index)
             som.voronoi(matrix)
+    train(matrix, (2,), 1, columns="auto", feature_weights="standardize")
     for shape in ((2, 2), (32, 32)):  # one step at a time, and in blocks
         train_online(X, shape, 1)
     digest(Table(X), 1)

@@ -1,20 +1,24 @@
 """Columns that a map was not trained on, and that the user asks to see."""
 
-from collections.abc import Collection
+import itertools
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
-from fastsom.analysis.tally import Tally, weighed_and_counted
+from fastsom.analysis.tally import Tally, tally, weighed_and_counted
 from fastsom.data import checks
-from fastsom.data.cells import NO_LEVEL, Cells
+from fastsom.data.cells import NO_LEVEL, Cells, level_text
 from fastsom.data.columns import Column
-from fastsom.data.columns.column import as_levels, as_numbers, level_text
-from fastsom.data.columns.roles import MAX_LEVELS, infer_role
+from fastsom.data.columns.encoding import Encoding
+from fastsom.data.columns.fitting import with_notation
+from fastsom.data.columns.levels import as_levels, text_counts, without_gap_marks
+from fastsom.data.columns.roles import MAX_LEVELS, inferred
 from fastsom.data.frames import FrameSource
 from fastsom.data.labels import as_names
 from fastsom.data.source import Source
 from fastsom.data.table import Table
+from fastsom.model.map import Map, encoding_of, searcher_of, table_for
 from fastsom.runtime.arrays import NO_UNIT, Array
 
 
@@ -32,12 +36,15 @@ def _in_memory(source: Source, names: Collection[str]) -> Source:
     return part.subset(np.arange(part.n_rows))
 
 
-def described(
-    describe: Any, others: Source, source: Source, known: Collection[str]
-) -> Source | None:
-    """Return the columns that `describe` holds, or names among the `others`, if not `known`."""
+def described(describe: Any, others: Source, source: Source, encoding: Encoding) -> list[Source]:
+    """Return the columns whose role is "describe", and those that `describe` holds or names."""
+    by_role = [
+        column.name for column in (encoding.roles or {}).values() if column.role == "describe"
+    ]
+    by_role = [name for name in by_role if name in (others.names or ())]
+    parts = [_in_memory(others, by_role)] if by_role else []
     if describe is None:
-        return None
+        return parts
     is_index = hasattr(describe, "get_level_values")
     if hasattr(describe, "to_frame") and not is_index:
         describe = describe.to_frame()
@@ -54,41 +61,55 @@ def described(
     wanted = [
         checks.option(name, "column to describe", others.names or ())
         for name in dict.fromkeys(names)
-        if name not in known
+        if name not in encoding.column_labels and name not in by_role
     ]
-    return _in_memory(others, wanted) if wanted else None
+    return [*parts, _in_memory(others, wanted)] if wanted else parts
+
+
+def tally_with(som: Map, source: Source, others: Source, describe: Any, threads: int) -> Tally:
+    """Average a map's columns and the described ones over each unit's rows."""
+    asked = described(describe, others, source, encoding_of(som))
+    source = encoding_of(som).own_columns(source)
+    winners = (
+        np.asarray(searcher_of(som, threads).winners(table_for(som, source))) if asked else None
+    )
+    return with_described(tally(som, source, threads, winners), asked, source, winners, threads)
 
 
 def with_described(
-    tally: Tally, asked: Source | None, source: Source, winners: Any, threads: int
+    means: Tally, asked: list[Source], source: Source, winners: Any, threads: int
 ) -> Tally:
     """Add any described columns to a tally. Of a category, that is its commonest levels."""
     if not asked:
-        return tally
+        return means
     weights = source.weights_of(slice(0, len(winners)))
     is_counted = winners != NO_UNIT
     parts = []
-    for position, name in enumerate(asked.names or ()):
-        cells = asked.cells(position)
-        role = infer_role(name, cells, 1)[0]
-        if role in ("number", "date"):
-            numbers = as_numbers(name, cells)
-            column = Column(name, "number", "", is_date=role == "date" and cells.kind != "number")
+    for name, cells in itertools.chain.from_iterable(map(_named_cells, asked)):
+        if inferred(name, cells, 1).role in ("number", "date"):
+            column = with_notation(Column(name, "number", ""), cells)
+            numbers = column.numbers(cells)
             values = np.where(np.isinf(numbers), np.nan, numbers)[:, None]
         else:
             column, values = _shares(name, as_levels(cells), is_counted)
         if column.features:
             table = Table(values, weights=weights)
-            stats = weighed_and_counted(table, winners, len(tally.hits), threads)
+            stats = weighed_and_counted(table, winners, len(means.hits), threads)
             parts.append(Tally.of([column], *stats))
-    return tally.beside(parts)
+    return means.beside(parts)
+
+
+def _named_cells(source: Source) -> Iterator[tuple[str, Cells]]:
+    return zip(source.names or (), source.each_cells(range(source.n_columns)), strict=True)
 
 
 def _shares(name: str, cells: Cells, is_counted: Array) -> tuple[Column, Array]:
     """Return a category of the commonest levels, and which of them each row has."""
     texts = np.array([level_text(level) for level in cells.levels], object)
     levels, places = np.unique(texts, return_inverse=True)
-    codes = np.nan_to_num(cells.per_level(np.where(texts == "", NO_LEVEL, places)), nan=NO_LEVEL)
+    known = without_gap_marks(text_counts(cells))
+    is_level = np.array([text in known for text in texts], bool)
+    codes = np.nan_to_num(cells.per_level(np.where(is_level, places, NO_LEVEL)), nan=NO_LEVEL)
     counts = np.bincount(codes[is_counted & (codes != NO_LEVEL)].astype(int), minlength=len(levels))
     # A level that one row has describes no group.
     kept = np.sort(np.argsort(-counts, kind="stable")[: min(MAX_LEVELS, np.sum(counts > 1))])

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastsom.data.checks import varies_beyond_rounding
 from fastsom.data.columns import Column
+from fastsom.data.columns.column import OTHER
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.rows import added, require_observed
 from fastsom.data.source import Source
@@ -92,12 +93,12 @@ class Tally:
         return np.nan_to_num((means - self.whole) / np.where(self.sds > 0, self.sds, np.inf))
 
     def spelled(self, variable: int, value: float) -> str:
-        """Write a value: as a share for a level, as a day for a date, and else to four digits."""
-        column = self.columns[self.sources[variable]]
+        """Write a value: as a share for a level, as a date or a duration, or to four digits."""
+        column: Column = self.columns[self.sources[variable]]
         if np.isnan(value):
             return "unknown"
-        if column.is_date:
-            return str(np.datetime64(round(value), "D"))
+        if column.is_date or column.is_duration:
+            return column.written(round(value) if column.is_date else value)
         if column.levels:
             return f"{value:.0%}"
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
@@ -171,11 +172,21 @@ def tally(som: Map, source: Source, threads: int, winners: Indices | None = None
     """Average a map's columns over each unit's rows. Known `winners` save a search."""
     encoding = encoding_of(som)
     encoding.table(source)  # a piece is not checked for columns that are wholly empty
-    task = partial(_of_piece, som, encoding.untransformed(), winners)
+    untransformed = encoding.untransformed()
+    task = partial(_of_piece, som, untransformed, winners)
     weighed, counted = (source if winners is None else source.numbered()).fold(task, threads, added)
     require_observed(weighed.hits.sum())
-    labelled = zip(encoding.columns.used, encoding.column_labels, strict=True)
-    return Tally.of([replace(column, name=label) for column, label in labelled], weighed, counted)
+    columns = untransformed.columns.used
+    labelled = map(_labelled, columns, encoding.columns.used, encoding.column_labels)
+    whole = Tally.of(list(labelled), weighed, counted)
+    is_other = np.array([level == OTHER for column in columns for level in column.levels or [""]])
+    is_unused = is_other & ~whole.holders.any(axis=0)
+    return whole.without(is_unused) if is_unused.any() else whole
+
+
+def _labelled(counted: Column, own: Column, label: str) -> Column:
+    levels = tuple(own.other if level == OTHER else level for level in counted.levels)
+    return replace(counted, name=label, levels=levels)
 
 
 def _of_piece(

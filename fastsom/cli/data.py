@@ -1,6 +1,7 @@
 """A command's data: read, with roles for its columns, and told to the user."""
 
 import argparse
+import contextlib
 import sys
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
@@ -12,6 +13,7 @@ from fastsom.data import checks
 from fastsom.data.columns import Columns
 from fastsom.data.columns.fitting import fit_columns
 from fastsom.data.frames import FrameSource
+from fastsom.data.intake import as_source
 from fastsom.data.labels import is_numbered
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # More names of columns than this would fill the terminal.
 _MOST_NAMED = 60
+# These say what the cells mean, and so hold for a file of any layout.
+_LASTING_OPTIONS = "missing", "usual_decimal", "usual_delimiter", "as_version_2"
 
 
 class _FileOrigin(Origin):
@@ -83,7 +87,7 @@ class DataFile:
 
 
 def _reader() -> Any:
-    for library in ("polars", "bs4", "python_calamine"):
+    for library in ("polars", "python_calamine"):
         require(library)
     return require("fastsom.reading.sheets").read
 
@@ -119,23 +123,29 @@ def for_training(options: argparse.Namespace) -> tuple[DataFile, Columns]:
     reading = Reading.of(options, {})
     wanted = options.columns
     roles = dict(options.role) | dict.fromkeys(options.exclude, "ignore")
-    as_text = [name for name, role in roles.items() if role != "number"]
-    sheet = _reader()(options.data, reading, lambda name: not wanted or name in wanted, as_text)
+    as_text = [name for name, role in roles.items() if role not in ("number", "describe")]
+    sheet = _reader()(
+        options.data, reading, lambda name: not wanted or name in (*wanted, options.weight), as_text
+    )
     table, names = sheet.table, sheet.table.names
     for name in wanted or ():
         checks.option(name, "column", names)
     if names[0] in sheet.unnamed and not wanted:
         roles = {names[0]: "identifier"} | roles
+    roles = {name: "identifier" for name in sheet.index if name not in (wanted or ())} | roles
     if not (
         sheet.has_header or sheet.spelling or roles or wanted
     ):  # an array's columns stay unnamed
         table = table.named(None)
+    table = as_source(table, options.weight)
     scale = False if options.no_standardize else None
     columns = fit_columns(table, roles, scale=scale, only=wanted)
     left_out = {name: column.reason for name, column in columns.items() if not column.features}
     left_out |= {
         name: "it has no name, as row numbers do" for name in sheet.unnamed[:1] if name in left_out
     }
+    left_out |= {name: "it is the index" for name in sheet.index if name in left_out}
+    sheet.notes += columns.close_calls
     left_out |= dict.fromkeys(options.exclude, "excluded")
     return _told(
         options, sheet, table, [column.name for column in columns.used], left_out, reading
@@ -143,25 +153,27 @@ def for_training(options: argparse.Namespace) -> tuple[DataFile, Columns]:
 
 
 def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> DataFile:
-    """Read a file as the map's training data were read or, if that fails, in its own way."""
-    try:
-        return _for_map(options, som, Reading.of(options, saved))
-    except ValueError:
-        lasting = {
-            name: saved.get(name) for name in ("missing", "usual_decimal", "usual_delimiter")
-        }
-        if Reading.of(options, lasting) == Reading.of(options, saved):
-            raise
-        return _for_map(options, som, Reading.of(options, lasting))
+    """Read a file as the map's training data were read or, if that fails, in its own way.
+
+    An encoding belongs to a file, so that of the training serves only a file that is not UTF-8.
+    """
+    as_utf8 = saved | {"encoding": saved.get("encoding") and "utf-8"}
+    lasting = {name: saved.get(name) for name in _LASTING_OPTIONS}
+    *earlier, last = dict.fromkeys(Reading.of(options, each) for each in (as_utf8, saved, lasting))
+    for reading in earlier:
+        with contextlib.suppress(ValueError):
+            return _for_map(options, som, reading)
+    return _for_map(options, som, last)
 
 
 def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> DataFile:
     columns = som.columns.used if som.columns else ()
     used = [column.name for column in columns] or list(som.feature_names or ())
     is_named = not is_numbered(tuple(som.columns or used))
-    as_text = [column.name for column in columns if column.levels]
-    sheet = _reader()(options.data, reading, lambda name: not is_named or name in used, as_text)
-    table, names = sheet.table, sheet.table.names
+    as_text = {column.name for column in columns if column.levels}
+    needed = {*used, options.weight}
+    sheet = _reader()(options.data, reading, lambda name: not is_named or name in needed, as_text)
+    table, names = as_source(sheet.table, options.weight), sheet.table.names
     was_headless = is_named and all(name.removeprefix("column").isdecimal() for name in used)
     if not set(used) <= set(names) and (not sheet.has_header or not is_named or was_headless):
         if is_named and not was_headless and reading.skip != options.skip:
@@ -177,10 +189,11 @@ def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> DataFil
                 if len(numeric) != len(encoding_of(som).column_labels)
                 else table.selected(numeric)
             )
-        used = list(table.names)
+        used = list(table.names or ())
+        needed = set(used)
         table = table.named(None)
     elif not som.columns:
         table = table.selected(used)
     encoding_of(som).table(table)
-    left_out = {name: "the map does not use it" for name in names if name not in used}
+    left_out = {name: "the map does not use it" for name in names if name not in needed}
     return _told(options, sheet, table, used, left_out, reading)

@@ -12,11 +12,11 @@ import numpy as np
 
 import fastsom
 from fastsom.analysis import files
+from fastsom.analysis.described import tally_with
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, findings_of
 from fastsom.analysis.diagnosis.verdict import verdict
 from fastsom.analysis.segments.profiles import Profiles
 from fastsom.analysis.segments.segments import find_segments, group_units
-from fastsom.analysis.tally import tally
 from fastsom.analysis.tuning.tune import find_best
 from fastsom.cli import data, outputs
 from fastsom.data import checks
@@ -44,7 +44,12 @@ def add_to(commands: Any) -> None:
     train.add_argument("--columns", nargs="+", metavar="NAME", help="train only on these")
     train.add_argument("--exclude", nargs="+", metavar="NAME", default=[])
     train.add_argument(
-        "--role", nargs="+", type=_role, default=[], metavar="NAME=ROLE", help=", ".join(ROLES)
+        "--role",
+        nargs="+",
+        type=_role,
+        default=[],
+        metavar="NAME=ROLE",
+        help=f"{', '.join(ROLES)}, or ordered levels such as 'low<mid<high'",
     )
     train.add_argument("--shape", type=_shape, metavar="ROWSxCOLUMNS", help="default: by the data")
     train.add_argument("--lattice", choices=LATTICES, default="rect")
@@ -72,6 +77,7 @@ def add_to(commands: Any) -> None:
 def _add_common(parser: argparse.ArgumentParser, output: str) -> None:
     add_options(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, help=output)
+    parser.add_argument("--weight", metavar="NAME", help="the column that weighs the rows")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     parser.add_argument("--jobs", type=int, metavar="N", help="threads; default: all cores")
 
@@ -89,8 +95,10 @@ def _segments(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _role(text: str) -> tuple[str, str]:
+def _role(text: str) -> tuple[str, str | list[str]]:
     name, _, role = text.rpartition("=")
+    if "<" in role:
+        return name, role.split("<")
     if role not in ROLES:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not NAME=ROLE, with one of {', '.join(ROLES)}"
@@ -156,7 +164,9 @@ def _stored_and_data(
         return som, data.for_map(options, som, {})
     stored, arrays = files.read(options.map)
     reading = json.loads(arrays["reading"].item()) if "reading" in arrays else {}
-    return stored, data.for_map(options, map_of(stored), reading)
+    som = map_of(stored)
+    versions = [int(arrays["format_version"]), *(c.version for c in (som.columns or {}).values())]
+    return stored, data.for_map(options, som, reading | {"as_version_2": min(versions) <= 2})
 
 
 def run_map(options: argparse.Namespace) -> None:
@@ -187,19 +197,23 @@ def run_report(options: argparse.Namespace) -> None:
     """Write the HTML report, and print its essentials."""
     outputs.check_output(options, "report")
     stored, given = _stored_and_data(options)
-    needs_others = options.rows or options.describe
+    described = [*_to_describe(map_of(stored)), *(options.describe or ())]
     contents = Contents(
         stored,
         given.table,
         n_jobs=options.jobs,
         rows=options.rows,
         describe=options.describe,
-        as_written=given.as_written(map_of(stored), options.describe or ())
-        if needs_others
+        as_written=given.as_written(map_of(stored), described)
+        if options.rows or described
         else None,
     )
     page.write(contents, options.output, options.data.name)
     _conclude(stored, contents.assessment, contents.findings, given, options)
+
+
+def _to_describe(som: fastsom.Map) -> list[str]:
+    return [name for name, column in (som.columns or {}).items() if column.role == "describe"]
 
 
 def _conclude(
@@ -214,7 +228,8 @@ def _conclude(
     d = assessment.decomposition
     profiles = None
     if isinstance(stored, fastsom.Segments):
-        profiles = Profiles(tally(som, given.table, assessment.threads), stored.unit_labels)
+        means = tally_with(som, given.table, given.table, None, assessment.threads)
+        profiles = Profiles(means, stored.unit_labels)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if not options.json:
         parts = [

@@ -3,6 +3,7 @@
 import argparse
 import io
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -19,6 +20,10 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message} (see --help)\n")
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"Warning: {message}.", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     parser = _Parser(prog="fastsom", description=fastsom.__doc__)
@@ -30,7 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may not fit its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        options.run(options)
+        with warnings.catch_warnings(action="once", category=UserWarning):
+            warnings.showwarning = _show_warning
+            options.run(options)
     except (ValueError, TypeError, OSError, MemoryError, ModuleNotFoundError) as error:
         print("fastsom:", *str(error).split(), file=sys.stderr)
         return 1

@@ -20,10 +20,11 @@ _REAL = numbers.Real | np.bool_ | Decimal
 class Cells(NamedTuple):
     """A column. Of the kind "text" or "category", its `values` are codes into its `levels`."""
 
-    kind: str  #: or else "number", "boolean" or "date", which counts days from 1970
+    kind: str  #: or else "number", "boolean", "duration" in days, or "date" in days from 1970
     values: Array
     levels: Array = np.empty(0, object)
     given: Any = None  #: the column of numbers as it was, in which long whole ones are still apart
+    order: tuple[str, ...] = ()  #: all levels from the lowest on, if the column's type ranks them
 
     @property
     def is_coded(self) -> bool:
@@ -42,7 +43,25 @@ class Cells(NamedTuple):
 
 def cells_of(series: Any) -> Cells:
     """Read a series of pandas or of narwhals."""
-    return _from_pandas(series) if is_from(series, "pandas") else _from_narwhals(series)
+    cells = _from_pandas(series) if is_from(series, "pandas") else _from_narwhals(series)
+    return cells._replace(order=_order_of(series)) if cells.kind == "category" else cells
+
+
+def _order_of(series: Any) -> tuple[str, ...]:
+    """Return the levels of an ordered Categorical of pandas or Arrow, or of an Enum."""
+    native = series if is_from(series, "pandas") else series.to_native()
+    if is_from(native, "pyarrow"):
+        levels = native.combine_chunks().dictionary.to_pylist() if native.type.ordered else ()
+    else:
+        is_ordered = getattr(native.dtype, "ordered", type(native.dtype).__name__ == "Enum")
+        levels = native.dtype.categories if is_ordered else ()
+    return tuple(map(level_text, levels))
+
+
+def level_text(level: Any) -> str:
+    """Spell a level."""
+    is_whole = isinstance(level, float) and level.is_integer()
+    return str(int(level)) if is_whole else str(level).strip()
 
 
 def days(moments: Array) -> Floats:
@@ -65,7 +84,7 @@ def _from_pandas(series: Any) -> Cells:
         dtype = f"{kind}8[us]"
         if hasattr(series.dtype, "pyarrow_dtype"):  # pandas cannot convert its dates with nulls
             series = require("pyarrow").array(series)
-        return Cells("date" if kind == "M" else "number", days(np.asarray(series, dtype)))
+        return Cells("date" if kind == "M" else "duration", days(np.asarray(series, dtype)))
     try:
         codes, levels = series.factorize()
     except (TypeError, NotImplementedError):  # lists and the like
@@ -86,7 +105,7 @@ def _from_narwhals(series: Any) -> Cells:
         values = np.asarray(plain.to_numpy(), np.float64)
         return Cells("boolean" if dtype == nw.Boolean else "number", values, given=series)
     if dtype in (nw.Date, nw.Datetime, nw.Duration):
-        return Cells("number" if dtype == nw.Duration else "date", days(series.to_numpy()))
+        return Cells("duration" if dtype == nw.Duration else "date", days(series.to_numpy()))
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         texts = [None if each is None else str(each) for each in series.to_list()]
         levels, codes = _coded(np.array(texts, object))
@@ -99,7 +118,7 @@ def _from_narwhals(series: Any) -> Cells:
 
 
 def _from_objects(cells: Cells) -> Cells:
-    """See whether Python objects are all booleans, numbers or dates."""
+    """See whether Python objects are all booleans, numbers, dates or durations."""
     for kind, types in [("boolean", bool | np.bool_), ("number", _REAL)]:
         if all(isinstance(level, types) for level in cells.levels):
             given = np.append(np.array([None]), cells.levels)[cells.values + 1]
@@ -107,6 +126,8 @@ def _from_objects(cells: Cells) -> Cells:
             return Cells(kind if len(cells.levels) else "number", values, given=given)
     if all(isinstance(level, datetime.date) for level in cells.levels):
         return Cells("date", cells.per_level(days(cells.levels.astype("M8[us]"))))
+    if all(isinstance(level, datetime.timedelta) for level in cells.levels):
+        return Cells("duration", cells.per_level(days(cells.levels.astype("m8[us]"))))
     return cells
 
 

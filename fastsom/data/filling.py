@@ -13,8 +13,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from fastsom.data.cells import days, moments
-from fastsom.data.columns.column import NUMERAL, Column, level_key, level_text
+from fastsom.data.cells import days, level_text, moments
+from fastsom.data.columns import Column
+from fastsom.data.columns.levels import level_key
+from fastsom.data.notation import NUMERAL
 from fastsom.runtime.arrays import Array, Floats
 
 # Up to here, a float64 holds every whole number.
@@ -72,7 +74,7 @@ def _numbers_for(
     if series.dtype.is_float() and not (example is None and column.is_date):
         return values, True
     if isinstance(example, str) and keeps_any:
-        return _objects(moments(values) if column.is_date else values, _as_text), True
+        return _objects(values, column.written), True
     if isinstance(example, numbers.Integral) and not isinstance(example, bool):
         observed = np.asarray(series.drop_nulls().to_numpy(), float)
         if np.abs(observed).max(initial=0) < _EXACT_IN_FLOAT:
@@ -125,10 +127,6 @@ def _like(example: Any, dtype: Any, values: Floats) -> Array:
     if isinstance(example, datetime.date):
         return _objects(moments(np.round(values)).astype("M8[D]"))
     return values
-
-
-def _as_text(value: float | datetime.datetime) -> str:
-    return str(value.date() if isinstance(value, datetime.datetime) else value)
 
 
 def _objects(values: Array, convert: Any = lambda value: value) -> Array:

@@ -1,19 +1,23 @@
 """A data frame as a source: pandas as it is, and Polars, Arrow and the others through narwhals."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastsom.data.cells import Cells, cells_of
+from fastsom.data.cells import Cells, cells_of, cells_of_array
 from fastsom.data.labels import as_names, is_from
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
 from fastsom.data.table import Table, table_of
 from fastsom.runtime.arrays import Array, Indices
 from fastsom.runtime.extras import require
+
+# Converting so many columns together repays selecting them.
+_MANY_COLUMNS = 64
 
 
 class PandasOrigin(Origin):
@@ -66,10 +70,10 @@ class FrameSource(Source):
         return FrameSource(frame, as_names(frame.columns), origin=NarwhalsOrigin(given))
 
     @cached_property
-    def _dtypes(self) -> set[Any]:
+    def _dtypes(self) -> list[Any]:
         """The columns' types. pandas takes as long to list them as a row takes to search."""
         is_pandas = is_from(self.values, "pandas")
-        return set(self.values.dtypes if is_pandas else self.values.schema.dtypes())
+        return list(self.values.dtypes if is_pandas else self.values.schema.dtypes())
 
     @property
     def _by_position(self) -> Any:
@@ -77,11 +81,25 @@ class FrameSource(Source):
 
     def column(self, position: int) -> Any:
         """Return a column as it was given."""
-        return self._by_position[:, position]
+        if is_from(self.values, "pandas"):
+            return self.values.iloc[:, position]
+        return self.values.get_column(self._own_names[position])
+
+    @cached_property
+    def _own_names(self) -> list[str]:
+        """Listing them for each column would take a time that grows with their square."""
+        return list(self.values.columns)
 
     def cells(self, position: int) -> Cells:
         """Read a column."""
         return cells_of(self.column(position))
+
+    def each_cells(self, positions: Sequence[int]) -> Iterator[Cells]:
+        """Read some columns. Many of one type are converted together, which is much faster."""
+        for _, alike in itertools.groupby(positions, self._dtypes.__getitem__):
+            for run in itertools.batched(alike, self.columns_at_once):
+                matrix = self.at(list(run)).matrix() if len(run) > _MANY_COLUMNS else None
+                yield from map(self.cells, run) if matrix is None else map(cells_of_array, matrix.T)
 
     def replaced(self, columns: Mapping[int, Any]) -> Any:
         """Return the frame as it was given, but for native series at some positions."""
@@ -130,7 +148,7 @@ class FrameSource(Source):
 
     def matrix(self) -> Array | None:
         """Return the values without a copy, if all columns have one type of number."""
-        dtype, *others = self._dtypes
+        dtype, *others = set(self._dtypes)
         if is_from(self.values, "pandas"):
             is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         else:
@@ -142,9 +160,9 @@ class FrameSource(Source):
         values = self.matrix()
         if values is None:
             values = np.empty(self.values.shape, order="F")
-            for position, name in enumerate(self.names or ()):
-                cells = self.cells(position)
-                if cells.kind not in ("number", "boolean") or _is_duration(self.column(position)):
+            for position, cells in enumerate(self.each_cells(range(self.n_columns))):
+                name = (self.names or ())[position]
+                if cells.kind not in ("number", "boolean"):
                     raise TypeError(
                         f"column {name!r} of X holds {self.column(position).dtype}, not real "
                         'numbers; pass columns="auto" to use its text or dates, or leave it out'
@@ -172,7 +190,3 @@ def _plain_type(pa: Any, dtype: Any) -> Any:
         return pa.dictionary(dtype.index_type, _plain_type(pa, dtype.value_type), dtype.ordered)
     plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     return plain.get(dtype, dtype)
-
-
-def _is_duration(column: Any) -> bool:
-    return getattr(column.dtype, "kind", None) == "m" or type(column.dtype).__name__ == "Duration"

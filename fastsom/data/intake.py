@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.chunked import ChunkedSource
+from fastsom.data.columns import Column
 from fastsom.data.coordinates import AnyAxis
 from fastsom.data.cubes import cube_source
 from fastsom.data.dask import DaskSource
@@ -40,7 +41,26 @@ def as_source(
     else:
         source = _adapted(X)
     checks.table_shape(tuple(source.values.shape))
+    if isinstance(sample_weight, str):
+        return _weighted_by(source, sample_weight)
     return source if sample_weight is None else source.with_weights(sample_weight)
+
+
+def _weighted_by(source: Source, name: str) -> Source:
+    """Take the weights from a column, or from an AnnData's ``obs``."""
+    given = source.origin.given
+    if isinstance(source.origin, AnnotatedOrigin) and name in given.obs:
+        return source.with_weights(given.obs[name])
+    if not source.names:
+        raise ValueError(f"sample_weight names the column {name!r}, but X has no names")
+    position = source.names.index(checks.option(name, "column for sample_weight", source.names))
+    if source.origin.is_lazy_frame:
+        weights = given[given.columns[position]]
+    else:
+        column = source.selected([name])
+        whole = column if column.is_resident else column.subset(np.arange(source.n_rows))
+        weights = Column(name, "number", "").numbers(next(whole.each_cells([0])))
+    return replace(source.with_weights(weights), weight_column=name)
 
 
 def as_table(X: Data, sample_weight: Any = None) -> Table:

@@ -16,6 +16,9 @@ from fastsom.data.rows import Rows
 from fastsom.data.table import Table
 from fastsom.runtime.arrays import Array, Indices
 
+# A block of columns that is converted at once takes 32 MB.
+_VALUES_AT_ONCE = 2**22
+
 
 class _Shaped(Protocol):
     @property
@@ -27,6 +30,7 @@ class Source(Rows):
     """An array. Frames, sparse matrices and chunks have subclasses."""
 
     is_mapped: bool = False  #: whether `values` lie in a file, and so must not be copied whole
+    weight_column: str | None = None  #: which the weights come from
 
     @property
     def n_columns(self) -> int:
@@ -62,6 +66,15 @@ class Source(Rows):
     def cells(self, position: int) -> Cells:
         """Read a resident column."""
         return cells_of_array(self.column(position))
+
+    def each_cells(self, positions: Sequence[int]) -> Iterator[Cells]:
+        """Read some resident columns, one after the other."""
+        return map(self.cells, positions)
+
+    @property
+    def columns_at_once(self) -> int:
+        """So many columns take little memory."""
+        return _VALUES_AT_ONCE // max(self.n_rows, 1) + 1
 
     def texts(self, position: int, rows: Indices) -> list[str]:
         """Spell some cells of a resident column."""

@@ -1,12 +1,14 @@
 """SciPy's sparse matrices. An entry that is not stored is 0; a stored NaN is missing."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from fastsom.data import checks
+from fastsom.data.cells import Cells, cells_of_array
 from fastsom.data.labels import Names
 from fastsom.data.origin import Origin
 from fastsom.data.source import Source
@@ -47,7 +49,26 @@ class SparseSource(Source):
             table.refuse(table.read(slice(row, row + 1)), row)
         return table
 
-    def at(self, positions: list[int]) -> Source:
+    def each_cells(self, positions: Sequence[int]) -> Iterator[Cells]:
+        """Make some columns dense, a block at a time."""
+        by_column = self.values.tocsc()
+        for run in itertools.batched(positions, self.columns_at_once):
+            yield from map(cells_of_array, by_column[:, run].toarray(order="F").T)
+
+    def transformed(self, transform: Callable[[Array, Indices], Floats]) -> "SparseSource":
+        """Apply a function of values and their columns. A column fills up if it moves its zeros."""
+        from scipy import sparse
+
+        stored = self.values
+        at_zero = transform(np.zeros(self.n_columns), np.arange(self.n_columns))
+        entries = transform(stored.data, stored.indices) - at_zero[stored.indices]
+        values = sparse.csr_array((entries, stored.indices, stored.indptr), shape=stored.shape)
+        if at_zero.any():
+            ones = sparse.csr_array(np.ones((self.n_rows, 1)))
+            values = values + ones @ sparse.csr_array(at_zero[None])
+        return replace(self, values=values.sorted_indices())
+
+    def at(self, positions: list[int]) -> "SparseSource":
         """Return the columns at some positions, without names."""
         return replace(self, values=self.values[:, positions].sorted_indices(), names=None)
 

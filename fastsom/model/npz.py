@@ -14,8 +14,9 @@ import numpy as np
 
 from fastsom.data import checks
 from fastsom.data.columns import Column, Columns
-from fastsom.data.columns.column import ROLES
+from fastsom.data.columns.column import ORDERED, ROLES
 from fastsom.data.coordinates import AnyAxis, Axis, Coordinate
+from fastsom.data.notation import DATE_ORDERS, DECIMAL_MARKS
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -23,7 +24,7 @@ from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike, replacing
 from fastsom.runtime.limits import require_memory
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # We do not compress. If someone else has, real maps still shrink by far less than this.
 _MAX_EXPANSION = 100
 # An archive that unpacks to no more than this is harmless, however well it was compressed.
@@ -103,6 +104,7 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
             raise _NewerFormatError(version)
         settings = json.loads(_read_array(archive, "settings").item())
         arrays = {name: _read_array(archive, name) for name in {"codebook", *settings["arrays"]}}
+        arrays["format_version"] = np.array(version)
     grid = Grid(settings["shape"])
     if settings["lattice"] == "graph":
         grid = Grid.of(Graph.from_edges(grid.n_units, arrays["edges"], arrays.get("positions")))
@@ -125,7 +127,7 @@ def _read_map(file: BinaryIO) -> tuple[Map, dict[str, Array]]:
 
 
 def _column(stored: Any) -> Column:
-    column = Column(**stored)
+    column = Column(**{"version": 2} | stored)
     low, high, softness = checks.finite_array(
         column.fences or (0, 0, 1), "a column's fences"
     ).tolist()
@@ -133,7 +135,7 @@ def _column(stored: Any) -> Column:
         raise ValueError("a column's fences are impossible")
     return Column(
         str(column.name),
-        checks.option(column.role, "role", ROLES),
+        checks.option(column.role, "role", (*ROLES, ORDERED)),
         str(column.reason),
         checks.non_negative(column.weight, "a column's weight"),
         tuple(map(str, column.levels)),
@@ -141,6 +143,11 @@ def _column(stored: Any) -> Column:
         (low, high, softness) if column.fences else None,
         bool(column.is_date),
         min(checks.non_negative(column.gap_share, "a column's share of gaps"), 1),
+        bool(column.is_duration),
+        bool(column.is_tick_box),
+        column.notation and checks.option(column.notation, "notation", DECIMAL_MARKS + DATE_ORDERS),
+        bool(column.is_close_call),
+        checks.integer(column.version, "a column's version", 2, FORMAT_VERSION),
     )
 
 

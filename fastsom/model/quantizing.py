@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsom.data.cells import Cells, days
+from fastsom.data.cells import days
 from fastsom.data.columns import Column
-from fastsom.data.columns.column import GAP_MARKS, level_key, level_text
 from fastsom.data.columns.encoding import Encoding
+from fastsom.data.columns.levels import level_key
 from fastsom.data.frames import FrameSource
 from fastsom.data.source import Data, Source
 from fastsom.data.table import Table
@@ -98,7 +98,7 @@ class Quantizer:
             is_new = np.ones(len(guesses), bool)
             if self.keeps_observed:
                 is_known = guesses.astype(bool) if column.levels else ~np.isnan(guesses)
-                is_new = _gaps(column, source.cells(position)) & is_known
+                is_new = column.gaps(source.cells(position)) & is_known
             if is_new.any() or not self.keeps_observed:
                 yield _Change(position, column, is_new, guesses)
 
@@ -116,13 +116,6 @@ class Quantizer:
         for change in self._changes(piece, self.encoding.of_piece(piece), threads):
             values[change.is_new, change.position] = _as_numbers(change)[change.is_new]
         return [values]
-
-
-def _gaps(column: Column, cells: Cells) -> Array:
-    if not cells.is_coded:
-        return cells.is_missing
-    marks = {""} if column.levels else GAP_MARKS
-    return np.asarray(cells.per_level([level_text(each) in marks for each in cells.levels]) != 0)
 
 
 def _as_numbers(change: _Change) -> Floats:

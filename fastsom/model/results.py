@@ -100,4 +100,7 @@ def patterns(encoding: Encoding, codebook: Floats, grid: Grid) -> Any:
         return pandas.DataFrame(codebook, columns=encoding.feature_names).rename_axis("unit")
     names = [column.name for column in columns.used]
     decoded = dict(zip(names, columns.decoded(codebook), strict=True))
+    for column, shares in zip(columns.used, columns.split(codebook), strict=True):
+        if column.role == "category" and not column.is_tick_box:
+            decoded[column.name][1 - shares.sum(axis=1) > shares.max(axis=1)] = column.other
     return pandas.DataFrame(decoded).rename_axis("unit")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fastsom.reading.numbers import looks_numeric
+from fastsom.data.notation import looks_numeric
 from fastsom.reading.quoting import SPACES, split_cells
 from fastsom.runtime.arrays import spread_indices
 

@@ -4,8 +4,7 @@ import itertools
 
 import numpy as np
 
-from fastsom.data.columns.column import NUMERAL
-from fastsom.reading.numbers import looks_numeric
+from fastsom.data.notation import NUMERAL, looks_numeric
 from fastsom.reading.rows import Row
 from fastsom.reading.shape import Shape
 

@@ -3,20 +3,23 @@
 Every line is used, or is named in a note, or the file is refused with that line's number.
 """
 
+import itertools
 import re
 from collections import Counter
 
 import numpy as np
 import polars as pl
 
+from fastsom.data.notation import looks_numeric
+from fastsom.reading import limits
 from fastsom.reading.footer import footer_lines
 from fastsom.reading.foreign import refuse_foreign_formats
 from fastsom.reading.header import is_header
-from fastsom.reading.numbers import gap_marks, looks_numeric
+from fastsom.reading.numbers import gap_marks
 from fastsom.reading.options import Reading
 from fastsom.reading.records import Records
 from fastsom.reading.rows import MARGIN, Row, Rows, note
-from fastsom.reading.shape import Shape, learn_shape
+from fastsom.reading.shape import TRIED_COLUMNS, Shape, filled_cells, learn_shape
 from fastsom.reading.title import count_title_rows
 from fastsom.reading.widths import check_widths, lacks_name_over_row_names, width_without_header
 
@@ -61,18 +64,25 @@ class Layout:
             header = ["", *header]
         if header:
             _drop_units(rows, shape)
+            header = _with_second_header_row(header, rows, shape)
+        if header:  # its last names may be blank
+            n_cells = records.frame.filter(line=header_line)["cells"].list.len().item()
+            header += [""] * (min(n_cells, shape.width) - len(header))
         width = len(header) or width_without_header(rows, shape)
+        limits.require_table_fits(len(rows), width, int(rows.cells.list.len().sum()))
         check_widths(rows, width, shape)
 
         names = _column_names(header or [""] * width, header_line)
-        self.cells = rows.frame.select(
-            pl.col("cells").list.get(column, null_on_oob=True).alias(name)
-            for column, name in enumerate(names)
-        )
+        self.cells = _in_columns(rows.cells, names)
         self.lines = rows.lines
         self.has_header = bool(header)
         self.unnamed = [name for name, given in zip(names, header, strict=False) if not given]
         self.notes = rows.notes
+
+
+def _in_columns(rows: pl.Series, names: list[str]) -> pl.DataFrame:
+    """Turn lists of cells into columns, with null where a row is short."""
+    return rows.list.to_struct(fields=names).struct.unnest()
 
 
 def _drop_blanks(rows: Rows) -> None:
@@ -93,6 +103,8 @@ def _take_title_and_header(rows: Rows, shape: Shape, reading: Reading) -> tuple[
     lines = rows.lines[:MARGIN].to_list()
     refuse_foreign_formats(top, shape)
     start = count_title_rows(top, rows, shape) if reading.skip is None else 0
+    if start and reading.header is not False and _is_half_blank_header(top, lines, start, shape):
+        start -= 1
     first = top[start]
     has_header = reading.header
     if has_header is None:
@@ -112,6 +124,13 @@ def _take_title_and_header(rows: Rows, shape: Shape, reading: Reading) -> tuple[
     rows.notes += note("a title", lines[:start])
     rows.notes.append(f"Line {lines[start]} is data, not a header; if not, say --header.")
     return [], lines[start]
+
+
+def _is_half_blank_header(top: list[Row], lines: list[int], start: int, shape: Shape) -> bool:
+    """Tell whether a title's last line has several names, and stands straight above the data."""
+    is_straight_above = lines[start] == lines[start - 1] + 1
+    has_names = len(filled_cells(top[start - 1])) > 1 and not shape.is_note(top[start - 1])
+    return is_straight_above and has_names and not is_header(top[start], top[start + 1 :], shape)
 
 
 def _is_comment_with_names(row: Row, shape: Shape) -> bool:
@@ -153,9 +172,26 @@ def _are_units(row: Row, shape: Shape) -> bool:
         return False
     if any(map(_UNIT.fullmatch, units)):
         return True
-    has_text_columns = len(shape.numeric) < shape.width
+    has_text_columns = len(shape.numeric) < min(shape.width, TRIED_COLUMNS)
     n_filled = sum(cell not in shape.gaps for cell in row)
     return has_text_columns and n_filled == len(units)
+
+
+def _with_second_header_row(header: Row, rows: Rows, shape: Shape) -> Row:
+    """Join two rows of names, if a row of text fills the header's blanks, as surveys export it."""
+    (second,) = rows.at([0])
+    pairs = list(itertools.zip_longest(header, second, fillvalue=""))
+    fills_blanks = any(lower and not upper for upper, lower in pairs[1:])
+    is_text = shape.in_numeric_columns(second) and not shape.numbers(second)
+    if len(rows) < 2 or not (fills_blanks and is_text):
+        return header
+    rows.drop_lines([rows.lines[0]], "a second row of names, joined to the first")
+    names = []
+    above = ""
+    for upper, lower in pairs:
+        above = upper or above  # a name spans the blanks to its right
+        names.append(": ".join(filter(None, (above, lower))))
+    return names
 
 
 def _column_names(header: Row, header_line: int) -> list[str]:

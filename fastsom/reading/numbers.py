@@ -1,32 +1,20 @@
-"""Read cells as numbers, the way people write them, or say why that is unclear."""
+"""Hand a file's cells to the parser of `fastsom.data.notation`, and name any line it refuses."""
 
-import re
+import itertools
+from collections import Counter
 from collections.abc import Collection
 
 import polars as pl
 
-from fastsom.data.columns.column import GAP_MARKS
+from fastsom.data import notation
+from fastsom.data.columns.roles import are_labels, is_mostly_numbers, is_named_as_key
+from fastsom.data.notation import CODE, DECIMAL_MARKS, GAP_MARKS, CellError, Readings
 from fastsom.reading.options import Reading
+from fastsom.reading.plain import PlainColumns, in_bulk
 
-_CURRENCY = "(?:US|R|C|A)?[$€£¥₹]|USD|EUR|GBP|CHF"
-_SPACES = " \u00a0\u202f\u2009"
-_LOOKS_NUMERIC = re.compile(
-    rf"[(<>=+\-\u2212']*(?:{_CURRENCY})?[{_SPACES}+\-\u2212]*[.,]?\d(?:[\d.,'\u2019{_SPACES}]*\d)?\.?"
-    rf"(?:[eE][+\-]?\d+)?[{_SPACES}]*(?:{_CURRENCY}|%)?[)\-]?|[+\-]?(?i:inf|infinity)"
-)
-_DOTTED_DATE = r"\d\d?\.\d\d?\.(?:\d\d|\d{4})|\d{4}\.\d\d?\.\d\d?"
-# It reads as a whole number or as a fraction, depending on the decimal mark.
-_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-# As a number it would lose digits.
-_CODE = r"^(?:0\d{3,}|\+\d{8,}|\d{16,})$"
-# Among text, "None" or "-" may well be an answer.
-_GAPS_IN_TEXT = "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>"
+# So many cells, from all over a column, show whether it holds numbers.
 _TRIED_CELLS = 300
-
-
-def looks_numeric(cell: str) -> bool:
-    """Tell whether a cell is a number under some convention."""
-    return bool(_LOOKS_NUMERIC.fullmatch(cell)) and not re.fullmatch(_DOTTED_DATE, cell)
+_ADVICE = "See --decimal, --thousands, --missing, --role and --exclude"
 
 
 def gap_marks(reading: Reading) -> frozenset[str]:
@@ -55,133 +43,132 @@ def without_codes(numbers: pl.Series, reading: Reading) -> pl.Series:
     return numbers.set(is_code.fill_null(False), None)
 
 
-def _bare(cells: pl.Series) -> pl.Series:
-    """Strip the signs for currency and percent, and bring any form of minus to the front."""
-    cells = cells.str.replace_all("\u2212", "-").str.replace_all(rf"^['=]|{_CURRENCY}|%", "")
-    cells = cells.str.strip_chars().str.replace(r"^\((.*)\)$|^([\d.,]+)-$", "-${1}${2}")
-    return cells.str.replace(r"^([+-])\s+", "${1}").str.strip_chars()
-
-
-def _parsed(bare: pl.Series, decimal: str, thousands: str | None) -> pl.Series:
-    """Return the numbers under one convention, and null where a cell does not follow it."""
-    marks = re.escape(thousands) if thousands and thousands != " " else _SPACES
-    marks = marks if thousands else f"{_SPACES}'\u2019{'.,'.replace(decimal, '')}"
-    pairs, triples = rf"(?:[{marks}]\d\d)", rf"(?:[{marks}]\d\d\d)"  # India groups in pairs
-    grouped = rf"^[+-]?[1-9]\d?\d?(?:{pairs}*|{triples}*){triples}(?:[{decimal}]\d*)?$"
-    plain = bare.str.replace_all(f"[{marks}]", "").zip_with(bare.str.contains(grouped), bare)
-    if decimal == ",":
-        plain = plain.str.replace_many([",", "."], [".", ","])
-    return plain.cast(pl.Float64, strict=False)
-
-
 class Numbers:
-    """The columns of one file that hold numbers. They share their evidence on the decimal mark."""
+    """The columns of one file. Those of numbers share their evidence on the decimal mark."""
 
     def __init__(
         self, cells: pl.DataFrame, lines: pl.Series, delimiter: str | None, reading: Reading
     ) -> None:
-        self._cells, self._lines, self._delimiter, self._reading = cells, lines, delimiter, reading
-        self._gaps = list(gap_marks(reading))
-        self._plain = cells.select(pl.all().cast(pl.Float64, strict=False)).to_dict()
-        # Commas part the cells and are in none, so the points are decimal.
-        self._is_dotted = (
-            delimiter == ","
-            and reading.usual_decimal != ","
-            and not any(
-                cells[name].str.contains(",", literal=True).any()
-                for name in cells.columns
-                if self._plain[name].null_count()
-            )
-        )
-        self._ways = {name: ways for name in cells.columns if (ways := self._readings(name))}
-        proven = {next(iter(ways)) for ways in self._ways.values() if len(ways) == 1}
-        #: The decimal mark of the file, if it shows one.
-        self.decimal = proven.pop() if len(proven) == 1 else reading.usual_decimal
-
-    def text(self, name: str, gaps: Collection[str] | None = None) -> pl.Series:
-        """Return a column's text, with null for gaps."""
-        cells, given = self._cells[name].str.strip_chars(), self._reading.missing or ()
-        return cells.set(
-            cells.is_in(self._gaps if gaps is None else ["", *gaps, *given]).fill_null(False), None
-        )
-
-    def _readings(self, name: str) -> dict[str, pl.Series] | None:
-        """Return a column under each decimal mark that reads most of it, or None if it is text."""
-        cells, plain, reading = self._cells[name], self._plain[name], self._reading
+        self._cells = cells.to_dict()
+        self._lines = lines
+        self._delimiter = delimiter
+        self._reading = reading
+        self._kept: pl.Series | None = None
         given = reading.decimal or {",": ".", ".": ","}.get(reading.thousands or "")
-        top = cells.gather_every(len(cells) // _TRIED_CELLS + 1).str.strip_chars()
-        top = top.filter(~top.is_in(self._gaps))
-        if (
-            plain.null_count() == (cells.str.len_bytes() == 0).sum() + cells.null_count()
-            and given != ","
-        ):
-            if (plain == plain.floor()).all() and cells.str.contains(_CODE).any():
-                return None
-            dotted = top.filter(top.str.contains(".", literal=True))
-            if not dotted.str.contains(_EITHER).all() or (len(dotted) and self._is_dotted):
-                return {".": plain}
-            if not cells.str.contains(".", literal=True).any():
-                return {".": plain, ",": plain}
-        text = self.text(name)
-        top = top if len(top) > 10 else text.drop_nulls().head(_TRIED_CELLS)
-        if 2 * sum(map(looks_numeric, top)) < len(top) or text.str.contains(_CODE).any():
+        self._marks = (given,) if given else DECIMAL_MARKS
+        self.notes: list[str] = []
+
+        plain = PlainColumns.of(cells, gap_marks(reading))
+        #: The columns that Polars has read.
+        self._plain = plain.numbers
+        if not self._are_points_decimal(plain):
+            self._plain = {
+                name: each for name, each in self._plain.items() if name not in plain.with_points
+            }
+        #: For each other column that is mostly numbers: its distinct texts, as they can be read.
+        self._written: dict[str, Readings] = {}
+        for name in self._cells:
+            if name not in self._plain and (readings := self._readings(name)):
+                self._written[name] = readings
+        shown = [readings.shown for readings in self._written.values()]
+        if plain.shows_decimal_point:
+            shown.append(".")
+        #: The decimal mark of the file, if it shows one.
+        self.decimal = notation.shown_decimal(shown) or reading.usual_decimal
+
+    def _are_points_decimal(self, plain: PlainColumns) -> bool:
+        """Tell whether a file leaves no doubt that 1.200 is a fraction."""
+        if len(self._marks) == 1:
+            return self._marks == (".",)
+        is_habit = self._delimiter == "," and self._reading.usual_decimal != ","
+        return not plain.has_commas and (plain.shows_decimal_point or is_habit)
+
+    def _filled(self, name: str) -> pl.Series:
+        """Return a column's text, with null for what is a gap among numbers."""
+        cells = self._cells[name].str.strip_chars()
+        if self._reading.as_version_2:
+            cells = cells.str.replace(" ?%$", "")
+        return cells.set(cells.is_in(gap_marks(self._reading)).fill_null(False), None)
+
+    def _readings(self, name: str) -> Readings | None:
+        """Parse what Polars cannot read of a column. Return None if it is text."""
+        filled = self._filled(name).drop_nulls()
+        tried = filled.gather_every(len(filled) // _TRIED_CELLS + 1).to_list()
+        if not is_mostly_numbers(Counter(tried)) or filled.str.contains(CODE).any():
             return None
-        if not len(top) and self.text(name, _GAPS_IN_TEXT).count():  # answers such as "None"
-            return None
-        bare = _bare(text)
-        ways = {mark: _parsed(bare, mark, reading.thousands) for mark in given or ".,"}
-        fewest = min(way.null_count() for way in ways.values())
-        return {mark: way for mark, way in ways.items() if way.null_count() == fewest}
+        of_tried = Readings.of(tried, self._marks, self._reading.thousands)
+        if of_tried.shown and in_bulk(filled, of_tried.shown).is_not_null().all():
+            self._plain[name] = in_bulk(self._filled(name), of_tried.shown)
+            return of_tried
+        texts = filled.unique(maintain_order=True).to_list()
+        return Readings.of(texts, self._marks, self._reading.thousands)
+
+    def _numbers(self, name: str, mark: str) -> pl.Series:
+        readings = self._written[name]
+        values = pl.Series(readings.values[mark], nan_to_null=True)
+        return self._filled(name).replace_strict(readings.texts, values, default=None)
 
     def tentative(self) -> dict[str, list[pl.Series]]:
         """Return the possible readings of each column of numbers, and refuse nothing."""
-        return {name: list(ways.values()) for name, ways in self._ways.items()}
+        written = {
+            name: [self._numbers(name, mark) for mark in readings.values]
+            for name, readings in self._written.items()
+            if name not in self._plain
+        }
+        return {name: [numbers] for name, numbers in self._plain.items()} | written
 
-    def column(self, name: str, kept: pl.Series, may_be_text: Collection[str]) -> pl.Series:
-        """Return the `kept` rows of a column, as numbers if it holds numbers."""
-        if name not in self._ways:
-            return self.text(name, _GAPS_IN_TEXT).filter(kept)
-        ways, cells = self._ways[name], self._cells[name]
-        first, *others = ways.values()
-        if any(way is not self._plain[name] for way in ways.values()):
-            text = self.text(name)
-            is_unread = first.is_null() & text.is_not_null() & kept
-            is_unclear = (first != others[0]).fill_null(False) & kept if others else is_unread
-            if name in may_be_text and (is_unread | is_unclear).any():
-                return text.filter(kept)
-            self._refuse(
-                name,
-                is_unread,
-                "Say how to read it with --decimal, --thousands or --missing, "
-                "or give the column a --role, or --exclude it",
+    def drop(self, rows: list[int]) -> None:
+        """Leave some rows out of all that is returned from now on."""
+        if rows:
+            self._kept = pl.repeat(True, len(self._lines), eager=True).scatter(rows, False)
+
+    def _of_kept_rows(self, cells: pl.Series) -> pl.Series:
+        return cells if self._kept is None else cells.filter(self._kept)
+
+    def spelling(self, name: str) -> pl.Series:
+        """Return a column as the file spells it."""
+        cells = self._of_kept_rows(self._cells[name]).str.strip_chars()
+        return cells if self._delimiter else cells.str.replace(r"^(-?\d+\.\d{3})e0$", "${1}")
+
+    def text(self, name: str) -> pl.Series:
+        """Return a column's text, with null for empty cells and what ``--missing`` names."""
+        cells = self.spelling(name)
+        is_gap = cells.is_in(["", *(self._reading.missing or ())])
+        if name in self._plain:
+            numbers = self._of_kept_rows(self._plain[name])
+            is_gap |= without_codes(numbers, self._reading).is_null()
+        return cells.set(is_gap.fill_null(False), None)
+
+    def column(self, name: str, *, may_be_text: bool) -> pl.Series:
+        """Return a column as numbers if it holds numbers, and else as text."""
+        if name in self._plain:
+            return without_codes(self._of_kept_rows(self._plain[name]), self._reading)
+        if name not in self._written:
+            return self.text(name)
+        filled = self._of_kept_rows(self._filled(name))
+        readings = self._written[name]
+        if self._kept is not None:
+            texts = filled.drop_nulls().unique(maintain_order=True).to_list()
+            readings = self._written[name] = Readings.of(
+                texts, self._marks, self._reading.thousands
             )
-            signs = cells.str.extract(f"({_CURRENCY})")
-            if signs.drop_nulls().n_unique() > 1:
-                self._refuse(name, signs != signs.drop_nulls()[0], "Convert them to one currency")
-            if is_unclear.any():
-                first = ways[self.decimal or self._likely_decimal(name, is_unclear)]
-        return without_codes(first.filter(kept), self._reading)
-
-    def _likely_decimal(self, name: str, is_unclear: pl.Series) -> str:
-        """Decide between 1.2 and 1200 by the habits of the format, or ask."""
-        cells = _bare(self._cells[name])
-        unclear, has_whole = cells.filter(is_unclear), cells.str.contains(r"^-?\d{2,3}$").any()
-        is_dot = unclear.str.contains(".", literal=True).all()
-        is_padded = has_whole and unclear.str.ends_with("0").any()
-        if self._delimiter == "," and (is_dot or has_whole):
-            return "."
-        if self._delimiter == ";" and not is_dot and not has_whole:
-            return ","
-        if self._delimiter == ";" or not is_dot or is_padded:
-            self._refuse(
-                name, is_unclear, "Is that a fraction or thousands? Say --decimal or --thousands"
-            )
-        return "."
-
-    def _refuse(self, name: str, is_wrong: pl.Series, advice: str) -> None:
-        if is_wrong.any():
-            row = is_wrong.arg_true()[0]
+        try:
+            mark = readings.settled(name, self.decimal, self._delimiter)
+        except CellError as error:
+            words = list(itertools.compress(readings.texts, readings.is_unread))
+            counts = Counter(filled.drop_nulls().to_list())
+            if may_be_text or is_named_as_key(name) or are_labels(counts, words):
+                return self.text(name)
+            line = self._of_kept_rows(self._lines).filter(filled == error.text)[0]
             raise ValueError(
-                f"column {name!r} holds numbers, but line {self._lines[row]} has "
-                f"{self._cells[name][row].strip()[:40]!r}. {advice}"
-            )
+                f"column {name!r} holds numbers, but line {line} has {error.text[:40]!r}; "
+                f"{error.advice}. {_ADVICE}"
+            ) from None
+        if any(map(notation.is_duration, readings.texts)):  # as numbers they would lose their kind
+            return filled
+        self._note_limits(name, readings.texts)
+        return without_codes(self._of_kept_rows(self._numbers(name, mark)), self._reading)
+
+    def _note_limits(self, name: str, texts: Collection[str]) -> None:
+        if example := next(filter(notation.is_below_limit, texts), None):
+            self.notes.append(f"In {name}, a value such as {example} counts as half of its limit.")

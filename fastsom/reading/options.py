@@ -2,7 +2,7 @@
 
 import argparse
 import codecs
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +25,16 @@ class Reading:
     #: The decimal mark of an earlier file, for unclear numbers in a file with its delimiter.
     usual_decimal: str | None = None
     usual_delimiter: str | None = None
+    #: Whether the map was trained when ``12%`` was 12, and a category's 1.10 was 1.1.
+    as_version_2: bool | None = None
 
     @classmethod
     def of(cls, options: argparse.Namespace, saved: dict[str, Any]) -> "Reading":
         """Take the options that were given, and the `saved` ones for the others."""
         given = {field.name: getattr(options, field.name, None) for field in fields(cls)}
-        return cls(
-            **{name: saved.get(name) if each is None else each for name, each in given.items()}
-        )
+        chosen = {name: saved.get(name) if each is None else each for name, each in given.items()}
+        reading = cls(**chosen)
+        return replace(reading, missing=reading.missing and tuple(reading.missing))
 
 
 def _encoding(name: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from fastsom.reading.numbers import looks_numeric
+from fastsom.data.notation import looks_numeric
 from fastsom.reading.quoting import SPACES
 from fastsom.reading.rows import Row, Rows
 from fastsom.runtime.arrays import spread_indices
@@ -15,6 +15,10 @@ _TRIED_ROWS = 60
 # A last column may be mostly empty, so a greater width than the commonest is the table's if it is
 # at least this share as common. A rarer one is a fault of its lines.
 _RARE_WIDTH_SHARE = 1 / 4
+# A title or a footnote may stand twice in a sample, and an answer more often.
+_RECURS = 3
+#: So many columns tell a title, a header and a row apart.
+TRIED_COLUMNS = 1000
 # "#1" and "#N/A" are cells.
 _COMMENT_MARK = re.compile(r"#(?: |$)")
 
@@ -30,13 +34,15 @@ class Shape:
     n_used : int
         The number of columns that hold anything.
     numeric : list of int
-        The columns in which at least half of the values are numbers.
+        The columns in which at least half of the values are numbers, among those that are tried.
     most_words : int
         The most words in the first cell of a full row.
     gaps : frozenset of str
         All text that stands for a missing value.
     delimiter : str or None
         None for a workbook.
+    answers : frozenset of (int, str)
+        The cells that recur in their columns.
     """
 
     width: int
@@ -45,6 +51,7 @@ class Shape:
     most_words: int
     gaps: frozenset[str]
     delimiter: str | None
+    answers: frozenset[tuple[int, str]] = frozenset()
 
     @property
     def is_spaced(self) -> bool:
@@ -64,7 +71,11 @@ class Shape:
 
     def is_remark(self, row: Row) -> bool:
         """Tell whether a line is prose, and so neither header nor data."""
-        return self._is_comment(row) or self._is_labeled(row) or self._is_sparse_text(row)
+        return self.is_note(row) or self._is_sparse_text(row)
+
+    def is_note(self, row: Row) -> bool:
+        """Tell whether a line is marked as prose, by a "#" or a label."""
+        return self._is_comment(row) or self._is_labeled(row)
 
     def _is_comment(self, row: Row) -> bool:
         """Tell whether a line starts with "#" and is no header whose first name does."""
@@ -78,9 +89,13 @@ class Shape:
 
     def _is_sparse_text(self, row: Row) -> bool:
         """Tell whether a line has no data, and fills at most half of the columns."""
-        if self.numbers(row) or self.gaps.issuperset(row):
+        if self.numbers(row) or self.gaps.issuperset(row) or self._repeats_answers(row):
             return False
         return len(filled_cells(row)) <= self.n_used / 2
+
+    def _repeats_answers(self, row: Row) -> bool:
+        """Tell whether all that a line holds recurs in its columns, as a ticked box does."""
+        return all(not cell or (column, cell) in self.answers for column, cell in enumerate(row))
 
 
 def filled_cells(row: Row) -> list[str]:
@@ -94,13 +109,19 @@ def learn_shape(rows: Rows, gaps: frozenset[str], delimiter: str | None) -> Shap
     width = _width(sample)
     columns = list(itertools.zip_longest(*sample, fillvalue=""))[:width]
     values = [[cell for cell in column if cell not in gaps] for column in columns]
+    cell_counts = Counter(cell for row in sample for cell in enumerate(row[:TRIED_COLUMNS]))
     return Shape(
         width=width,
         n_used=sum(map(bool, values)),
-        numeric=[column for column, cells in enumerate(values) if _are_mostly_numbers(cells)],
+        numeric=[
+            column
+            for column, cells in enumerate(values[:TRIED_COLUMNS])
+            if _are_mostly_numbers(cells)
+        ],
         most_words=max(len(row[0].split()) for row in sample if len(row) >= width),
         gaps=gaps,
         delimiter=delimiter,
+        answers=frozenset(cell for cell, count in cell_counts.items() if count >= _RECURS),
     )
 
 

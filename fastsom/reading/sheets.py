@@ -1,5 +1,6 @@
 """Read the data file of a command, in any format."""
 
+import json
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastsom.data.columns.roles import may_be_key
 from fastsom.data.intake import as_source
 from fastsom.data.source import Source
 from fastsom.model import sompak
@@ -18,17 +18,20 @@ from fastsom.reading.layout import Layout, note
 from fastsom.reading.numbers import Numbers, code_numbers, without_codes
 from fastsom.reading.options import Reading
 from fastsom.reading.totals import summary_rows
+from fastsom.reading.workbooks import from_workbook
 
 _SUFFIXES = {
     "parquet": (".parquet", ".pq"),
     "xlsx": (".xlsx", ".xlsm", ".xls", ".ods"),
     "npy": (".npy",),
+    "fcs": (".fcs",),
     "sompak": (".dat", ".cod"),
 }
 # A count of features on a line of its own, and then a longer line.
 _SOMPAK_START = re.compile(
     rb"(?:#.*\n|\s*\n)*\d+(?: +(?:hexa|rect)\b.*)?\s*\n(?:#.*\n|\s*\n)*[-+.\dx]\S*[ \t]+\S"
 )
+_FCS_START = re.compile(rb"FCS\d\.\d {4}")
 
 
 @dataclass
@@ -43,6 +46,8 @@ class Sheet:
     delimiter: str | None = None
     #: Gives a column as the file spells it.
     spelling: Callable[[str], pl.Series] | None = None
+    #: The columns in which pandas stored its index.
+    index: list[str] = field(default_factory=list)
 
 
 def read(
@@ -58,43 +63,54 @@ def read(
         return _from_parquet(path, reading)
     if kind in ("npy", "sompak"):
         return _from_arrays(path, kind, reading)
-    if kind == "xlsx":
-        found = records.from_workbook(path, reading)
-    else:
+    if kind == "fcs":
+        raise ValueError(
+            f"{path} is an FCS file; read it in Python with readfcs.read, from the package "
+            "readfcs, and pass the AnnData that it gives to fastsom.segment or fastsom.train"
+        )
+    if kind == "csv":
         found = records.from_text(records.read_text(path, reading.encoding), reading)
+    else:
+        found = from_workbook(path, reading)
+    try:
+        return _from_records(found, reading, is_needed, as_text)
+    except ValueError as error:
+        if found.sheets:
+            raise ValueError(f"{error}. {found.sheets}") from error
+        raise
+
+
+def _from_records(
+    found: records.Records,
+    reading: Reading,
+    is_needed: Callable[[str], bool],
+    as_text: Collection[str],
+) -> Sheet:
     if found.delimiter != reading.usual_delimiter:
         reading = replace(reading, usual_decimal=None)
     layout = Layout(found, reading)
-    numbers = Numbers(layout.cells, layout.lines, found.delimiter, reading)
-    totals, doubtful = summary_rows(layout.cells, numbers.tentative())
-    kept = pl.repeat(True, len(layout.cells), eager=True).scatter(totals, False)
-    names = layout.cells.columns
-    lenient = {name for name in names if name in as_text or may_be_key(name) or not is_needed(name)}
-    frame = pl.DataFrame(
-        {
-            name: numbers.text(name, ()).filter(kept)
-            if name in as_text and name not in numbers.tentative()
-            else numbers.column(name, kept, lenient)
-            for name in names
-        }
-    )
-    notes = layout.notes + note("the totals of the other rows", layout.lines[totals].to_list())
-    notes += note(
-        "it is named like a total, but is not the sum", layout.lines[doubtful].to_list(), "Kept"
-    )
-    cells = layout.cells
+    cells, lines = layout.cells, layout.lines
+    numbers = Numbers(cells, lines, found.delimiter, reading)
+    totals, doubtful = summary_rows(cells, numbers.tentative())
+    numbers.drop(totals)
 
-    def spelling(name: str) -> pl.Series:
-        return cells[name].filter(kept).str.strip_chars()
+    def column(name: str) -> pl.Series:
+        if name in as_text and not reading.as_version_2:
+            return numbers.text(name)
+        return numbers.column(name, may_be_text=name in as_text or not is_needed(name))
 
+    frame = pl.DataFrame({name: column(name) for name in cells.columns})
+    notes = [found.sheets] if found.sheets else []
+    notes += layout.notes + note("the totals of the other rows", lines[totals].to_list())
+    notes += note("it looks like a total, but may be a row", lines[doubtful].to_list(), "Kept")
     return Sheet(
         as_source(frame),
         layout.has_header,
-        notes,
+        notes + numbers.notes,
         layout.unnamed,
         numbers.decimal,
         found.delimiter,
-        spelling,
+        numbers.spelling,
     )
 
 
@@ -103,13 +119,18 @@ def _format(path: Path) -> str:
         if path.suffix.lower() in suffixes:
             return kind
     with path.open("rb") as file:
-        return "sompak" if _SOMPAK_START.match(file.read(2**16)) else "csv"
+        start = file.read(2**16)
+    if _FCS_START.match(start):
+        return "fcs"
+    return "sompak" if _SOMPAK_START.match(start) else "csv"
 
 
 def _from_parquet(path: Path, reading: Reading) -> Sheet:
     try:
         with path.open("rb") as file:
             frame = pl.read_parquet(file)
+            file.seek(0)
+            of_pandas = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"cannot read {path} as Parquet: {error}") from error
 
@@ -118,7 +139,8 @@ def _from_parquet(path: Path, reading: Reading) -> Sheet:
             return column.replace(list(reading.missing), None)
         return without_codes(column, reading) if column.dtype.is_numeric() else column
 
-    return Sheet(as_source(pl.DataFrame(list(map(with_gaps, frame)))), has_header=True)
+    index = [name for name in frame.columns if name in of_pandas.get("index_columns", ())]
+    return Sheet(as_source(pl.DataFrame(list(map(with_gaps, frame)))), has_header=True, index=index)
 
 
 def _from_arrays(path: Path, kind: str, reading: Reading) -> Sheet:

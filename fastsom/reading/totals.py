@@ -1,5 +1,6 @@
 """A row of totals is one whose numbers are the totals of the others."""
 
+import itertools
 import math
 import re
 from dataclasses import dataclass
@@ -7,12 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fastsom.data.notation import GAP_MARKS, looks_numeric
+
 _TOTAL = re.compile(
     r"\b((sub|grand)?totals?|zwischensumme|totaa?le?|totalt|sum|summe?|summa|somme|suma"
     r"|gesamt\w*|insgesamt|yhteensä|all)\b|合計|итого",
     re.IGNORECASE,
 )
 _MEAN = re.compile(r"\b(mean|average|avg|mittelwert|durchschnitt|moyenne)\b", re.IGNORECASE)
+_JUST_A_WORD = re.compile(
+    rf"(?:(?:grand|sub|overall)[ -])?(?:{_TOTAL.pattern}|{_MEAN.pattern})\W*", re.IGNORECASE
+)
 # A quick search of whole columns, so that only a few rows need to be summed up.
 _MAY_BE_SUBTOTAL = "(?i)total|sum"
 _DECIMALS = re.compile(r"[.,](\d+)\D*$")
@@ -29,6 +35,8 @@ _MOST_CLOSING_ROWS = 3
 _MOST_SUBTOTALS = 500
 # A row's label stands near its start. Searching every column of text would be slow.
 _LABEL_COLUMNS = 3
+# So many columns settle whether a row holds their sums.
+_TRIED_COLUMNS = 100
 # Sums of floats differ by this share with the order of their terms.
 _FLOAT_ERROR = 1e-9
 
@@ -44,6 +52,11 @@ class _Rows:
         names = [name for name in self.cells.columns if name not in self.numbers]
         return [self.cells[name] for name in names[:_LABEL_COLUMNS]]
 
+    def label(self, row: int) -> str:
+        """Return a row's words, also those that stand in a column of numbers."""
+        cells = (text.strip() for text in self.cells.row(row)[:_TRIED_COLUMNS] if text)
+        return " ".join(text for text in cells if text not in GAP_MARKS and not looks_numeric(text))
+
     def filter(self, kept: pl.Series) -> "_Rows":
         numbers = {name: [way.filter(kept) for way in ways] for name, ways in self.numbers.items()}
         return _Rows(self.cells.filter(kept), numbers)
@@ -52,7 +65,7 @@ class _Rows:
 def summary_rows(
     cells: pl.DataFrame, numbers: dict[str, list[pl.Series]]
 ) -> tuple[list[int], list[int]]:
-    """Return the rows that hold totals or means of others, and a last one that only says so."""
+    """Return the rows that hold totals or means of others, and those that may only seem to."""
     rows = _Rows(cells, numbers)
     subtotals = _subtotals(rows)
     if subtotals:
@@ -62,10 +75,18 @@ def summary_rows(
         return sorted(subtotals + grand_totals), []
     grand_totals = _grand_totals(rows)
     if grand_totals:
-        return grand_totals, []
+        # Without a name or an empty label, a row that equals the sum may yet be a real one.
+        are_marked = all(_is_marked(rows, row) for row in grand_totals)
+        return (grand_totals, []) if are_marked else ([], grand_totals)
     if any(_TOTAL.search(column[-1] or "") for column in rows.label_columns()):
         return [], [len(cells) - 1]
     return [], []
+
+
+def _is_marked(rows: _Rows, row: int) -> bool:
+    if label := rows.label(row):
+        return bool(_TOTAL.search(label) or _MEAN.search(label))
+    return not all(rows.cells.row(row))
 
 
 def _subtotals(rows: _Rows) -> list[int]:
@@ -100,11 +121,15 @@ def _grand_totals(rows: _Rows) -> list[int]:
 def _sums_up(rows: _Rows, row: int, body: range) -> bool:
     """Tell whether a row holds the totals or means of `body`.
 
-    Half of its numbers must match if its label says so, and otherwise all of them.
+    Half of its numbers must match if its label is just a word such as "Total", and otherwise all.
     """
     texts = rows.cells.row(row, named=True)
-    filled = [name for name, ways in rows.numbers.items() if ways[0][row] is not None]
-    label = " ".join(text for text in texts.values() if text)
+    filled = [
+        name
+        for name in itertools.islice(rows.numbers, _TRIED_COLUMNS)
+        if rows.numbers[name][0][row] is not None
+    ]
+    label = rows.label(row)
     is_mean = bool(_MEAN.search(label))
 
     def matches(name: str) -> bool:
@@ -114,11 +139,11 @@ def _sums_up(rows: _Rows, row: int, body: range) -> bool:
             for way in rows.numbers[name]
         )
 
-    if is_mean or _TOTAL.search(label):
+    if _JUST_A_WORD.fullmatch(label):
         return bool(filled) and sum(map(matches, filled)) >= len(filled) / 2
-    if len(filled) < _FEWEST_UNNAMED_COLUMNS or len(filled) * len(body) < _FEWEST_UNNAMED_VALUES:
-        return False
-    return all(map(matches, filled))
+    is_named = is_mean or _TOTAL.search(label)
+    is_enough = is_named or len(filled) * len(body) >= _FEWEST_UNNAMED_VALUES
+    return bool(is_enough) and len(filled) >= _FEWEST_UNNAMED_COLUMNS and all(map(matches, filled))
 
 
 def _count_decimals(text: str) -> int:

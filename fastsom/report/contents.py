@@ -43,11 +43,11 @@ class Contents:
         threads = thread_count(n_jobs)
         source = encoding.source(X, sample_weight)
         written = as_written or source
-        asked = described(describe, annotations(X, written), written, encoding.column_labels)
+        asked = described(describe, annotations(X, written), written, encoding)
         source = encoding.own_columns(source)
 
         # For a file, a winner for each row would make the memory grow with the rows.
-        keep_rows = rows or asked is not None or (source.is_resident and not source.is_mapped)
+        keep_rows = rows or bool(asked) or (source.is_resident and not source.is_mapped)
         self.assessment = assessment = assess(
             som, encoding.table(source), threads, n_sampled=sample_size(som), keep_rows=keep_rows
         )

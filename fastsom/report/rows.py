@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.columns.roles import infer_role
+from fastsom.data.columns.roles import inferred
 from fastsom.data.frames import FrameSource
 from fastsom.data.source import Source
 from fastsom.model.map import Map, encoding_of
@@ -35,7 +35,7 @@ class _Key(NamedTuple):
 
 
 def listing(
-    som: Map, source: Source, described: Source | None, winners: Indices, scores: Floats
+    som: Map, source: Source, asked: list[Source], winners: Indices, scores: Floats
 ) -> dict[str, Any]:
     """List the rows with their identifiers, farthest first. Those without a winner come last."""
     order = np.argsort(-scores, kind="stable")
@@ -53,7 +53,7 @@ def listing(
             names = held.origin.row_names(places)
     elif source.is_resident:
         columns |= _texts(source, _keys(som, source), order)
-    if described:
+    for described in asked:
         keys = [_key(described, *each) for each in enumerate(described.names or ())]
         identifiers = _identifiers(described, ())
         listed = [key for key in keys if key.position in identifiers or not key.repetition]
@@ -96,11 +96,8 @@ def _identifiers(source: Source, known: Collection[str]) -> dict[int, str]:
     for position, name in enumerate(source.names or ()):
         if name in known:
             continue
-        try:
-            role = infer_role(name, sample.cells(position), source.n_rows / sample.n_rows)[0]
-        except ValueError:  # numbers mixed with text, which nobody asked for
-            continue
-        if role == "identifier":
+        column = inferred(name, sample.cells(position), source.n_rows / sample.n_rows)
+        if column.role == "identifier":
             identifiers[position] = name
     return identifiers
 

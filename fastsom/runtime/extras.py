@@ -4,7 +4,6 @@ import importlib
 from typing import Any
 
 _DISTRIBUTIONS = {
-    "bs4": "beautifulsoup4",
     "sklearn": "scikit-learn",
     "python_calamine": "python-calamine",
 }

@@ -69,8 +69,9 @@ def train(
         is one of k-means.
     columns : "auto" or dict, optional
         Infer each column's role and scale; see ``som.columns``. A dict gives some columns a role,
-        out of "number", "category", "identifier", "date" and "ignore", and infers the others. By
-        default every column is a number, and is used as it is.
+        out of "number", "category", "identifier", "date", "describe" and "ignore", or a list of
+        their ordered levels, and infers the others. By default every column is a number, and is
+        used as it is.
     start_radius : float, optional
         By default a quarter of the grid's longest side, but no less than `radius`.
     neighborhood : {"gaussian", "cut_gaussian", "bubble", "epanechnikov"}, optional
@@ -80,8 +81,9 @@ def train(
     init : {"pca", "sample"}, array-like, Map or Segments
         Start on the principal axes, from rows drawn at random, or from a codebook. A `Map` also
         supplies the grid and every setting that is not passed.
-    sample_weight : array-like of shape (n_samples,), optional
-        An integer weight counts as that many copies of the row.
+    sample_weight : array-like of shape (n_samples,) or str, optional
+        An integer weight counts as that many copies of the row. A name takes the weights from that
+        column, which is then no feature.
     feature_weights : array-like of shape (n_features,) or "standardize", optional
         Factors on the squared differences. "standardize" uses 1 / variance, so that features of any
         scale count alike while the codebook stays in the data's units. With `columns`, they are

@@ -34,7 +34,7 @@ from fastsom.runtime.arrays import Floats, frozen
 from fastsom.runtime.pool import thread_count
 from fastsom.search.metric import METRICS
 
-type ColumnsRequest = str | Mapping[Any, str] | Columns | None
+type ColumnsRequest = str | Mapping[Any, str | Sequence[Any]] | Columns | None
 type WeightsRequest = ArrayLike | Mapping[Any, float] | str | None
 #: To standardize takes a pass over the rows, which is left to the start, since that makes one too.
 type FeatureWeights = Floats | Literal["standardize"] | None
@@ -80,6 +80,8 @@ def prepare(
 
     if inherited:
         encoding = _inherited(inherited, source, columns, is_renamed=feature_names is not None)
+    elif columns is None and source.weight_column:
+        encoding = Encoding.of(fit_columns(source, _as_numbers(source), scale=False))
     elif columns is None:
         encoding = Encoding(source.n_columns, source.names)
     elif isinstance(asked_weights, str):  # "standardize" overrides what the roles would choose
@@ -93,6 +95,8 @@ def prepare(
 
     if inherited and asked_weights is None:
         weights: FeatureWeights = inherited.feature_weights
+    elif columns is None and isinstance(asked_weights, str):
+        weights = "standardize"
     elif encoding.roles:
         weights = _column_weights(encoding.roles, asked_weights)
     else:
@@ -109,6 +113,11 @@ def prepare(
         neighborhood=check_neighborhood(neighborhood),
         threads=thread_count(n_jobs),
     )
+
+
+def _as_numbers(source: Source) -> dict[str, str]:
+    """Ask for all columns as they are, but for the one that holds the weights."""
+    return {name: "number" for name in source.names or () if name != source.weight_column}
 
 
 def _matched_by_label(weights: WeightsRequest, source: Source) -> WeightsRequest:

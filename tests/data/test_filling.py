@@ -86,7 +86,8 @@ def test_a_column_is_filled_in_its_own_type(name, library):
 def test_a_single_row_with_a_gap_is_filled(name, library):
     whole = LIBRARIES[library](table_of(name))
     som = fastsom.train(whole, (2,), radius=0, columns={"y": COLUMNS[name][1], "id": "identifier"})
-    filled = fastsom.impute(som, LIBRARIES[library](table_of(name, [1])[1:2]))
+    with pytest.warns(UserWarning, match="'y' of X is wholly empty"):
+        filled = fastsom.impute(som, LIBRARIES[library](table_of(name, [1])[1:2]))
     assert som.distances(filled).tolist() == som.distances(whole)[1:2].tolist()
     assert not nw.from_native(filled)["y"].is_null().any()
 

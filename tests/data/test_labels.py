@@ -313,7 +313,7 @@ def test_long_codes_stay_apart_as_levels(container, sign):
 
 
 def test_a_stored_level_that_was_rounded_still_takes_its_code():
-    columns = Columns([Column("k", "category", "", levels=("7", str(LONG)))])
+    columns = Columns([Column("k", "category", "", levels=("7", str(LONG)), version=2)])
     som = Map(np.eye(2), 2, feature_names=columns.feature_names, columns=columns)
     frame = pd.DataFrame({"k": [LONG + 1, 7]})
     assert_array_equal(som.bmus(frame), [1, 0])

@@ -73,7 +73,7 @@ def test_a_missing_folder_and_swapped_arguments_are_named(path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 3, "codebook": None}, "newer.*upgrade fastsom"),
+        ({"format_version": 4, "codebook": None}, "newer.*upgrade fastsom"),
         ({"format_version": None}, "not a fastsom map: it lacks 'format_version'"),
         ({"feature_weights": None}, "lacks 'feature_weights'"),
         ({"codebook": np.array([print], object)}, "pickle"),

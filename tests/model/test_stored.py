@@ -13,6 +13,7 @@ import pytest
 
 import fastsom
 from fastsom import Grid, Map
+from fastsom.cli.main import main
 from tests.cases import TABLES, assert_same, run_python
 
 CODEBOOK = np.arange(1, 17).reshape(8, 2) / 3
@@ -32,6 +33,15 @@ FOLDER = Path(__file__).parent.parent / "files" / "version1"
 X = [[0, 1], [1, 3], [4, 4], [9, 7]]
 SECOND = FOLDER.with_name("version2")
 RECORDED = json.loads((SECOND / "contents.json").read_text("utf-8"))
+#: The fields that the recorded files lack, with what they must be read as.
+NEWER_FIELDS = {
+    "feature_levels": [],
+    "is_duration": "False",
+    "is_tick_box": "False",
+    "notation": "None",
+    "is_close_call": "False",
+    "version": "2",
+}
 
 
 def contents(value):
@@ -42,7 +52,8 @@ def contents(value):
         return repr(value)
     if is_dataclass(value):
         held = {each.name: contents(getattr(value, each.name)) for each in fields(value)}
-        assert held.pop("feature_levels", []) == []  # the recorded files are older than this field
+        for name, expected in NEWER_FIELDS.items():
+            assert held.pop(name, expected) == expected
         return held
     if isinstance(value, np.ndarray | tuple | list):
         return [contents(each) for each in value]
@@ -90,3 +101,22 @@ def test_spoilt_files_give_a_result_or_a_clear_error():
 def test_a_map_that_was_pickled_with_format_version_2_opens_whole(name):
     with (SECOND.with_name("pickles2") / f"{name}.pickle").open("rb") as file:
         assert_opens_as_recorded(pickle.load(file), name)
+
+
+ANSWERS = SECOND.with_name("answers2")
+UNITS = json.loads((ANSWERS / "written_units.json").read_text())
+
+
+@pytest.mark.parametrize("is_saved_again", [False, True])
+def test_a_map_of_format_version_2_reads_cells_as_it_did(tmp_path, is_saved_again):
+    """The table has 12%, 0,125, 1.10 beside 1.1, and a level that is new."""
+    paths = {name: ANSWERS / f"written_{name}.npz" for name in UNITS}
+    if is_saved_again:
+        for name, path in paths.items():
+            paths[name] = tmp_path / path.name
+            fastsom.save(fastsom.load(path), paths[name])
+    table, output = ANSWERS / "written.csv", tmp_path / "units.csv"
+    frame = pd.read_csv(table, dtype=str)
+    assert fastsom.load(paths["frame"]).bmus(frame).tolist() == UNITS["frame"]
+    assert main(["map", str(paths["command"]), str(table), "-o", str(output)]) == 0
+    assert pd.read_csv(output)["unit"].tolist() == UNITS["command"]

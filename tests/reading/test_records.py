@@ -3,7 +3,8 @@ import zipfile
 import pytest
 
 from fastsom.reading.options import Reading
-from fastsom.reading.records import from_workbook, read_text
+from fastsom.reading.records import read_text
+from fastsom.reading.workbooks import from_workbook
 from tests.reading.texts import records_of
 
 OFFICE = "urn:oasis:names:tc:opendocument:xmlns"
@@ -38,7 +39,7 @@ def test_a_workbooks_numbers_are_spelled_so_that_they_read_one_way(tmp_path):
 
 def test_the_sheet_is_the_one_named_or_the_first_with_cells(tmp_path):
     path = workbook(tmp_path / "book.ods", cover=[], spring=[1], autumn=[2])
-    assert from_workbook(path, Reading()).notes == ["Read the sheet 'spring'; see --sheet."]
+    assert from_workbook(path, Reading()).sheets.startswith("Read the sheet 'spring' of ['cover'")
     assert from_workbook(path, Reading(sheet="autumn")).frame["cells"].to_list() == [["2"]]
     with pytest.raises(ValueError, match=r"its sheets are \['cover', 'spring', 'autumn'\]"):
         from_workbook(path, Reading(sheet="winter"))

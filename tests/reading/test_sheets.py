@@ -84,7 +84,7 @@ def test_other_tools_formats_are_refused_by_name(text, tool, tmp_path):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        ("12%|7.5 %", [12, 7.5]),
+        ("12%|7.5 %", [0.12, 0.075]),
         ("(1,200.50)|\u22123", [-1200.5, -3]),
         ("1 200,5 €|3,25 €", [1200.5, 3.25]),
         ("1.200.000|950", [1200000, 950]),

@@ -122,7 +122,8 @@ class Space:
         shares = self._shares(units)
         tried = spread_indices(sample.n_rows, min(2000, 2**20 // sample.n_features + 50))
         some = sample.read(tried)
-        lattice = Lattice(some, encoding_of(som).is_level)
+        sources = encoding_of(som).columns.sources
+        lattice = Lattice(some, is_level=np.bincount(sources)[sources] > 1)  # a tick box is a step
         keys = np.concatenate(sample.in_blocks(lambda _, rows: row_keys(rows), self._threads))
         filler = _Filler(som, some, units[tried], shares * len(units))
         self._scale_by(filler.filled(some, units[tried], 0), 0.2)

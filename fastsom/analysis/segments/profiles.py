@@ -41,11 +41,11 @@ class Profiles:
             if telling[i] > _NOTABLE
         ]
 
-    def to_frame(self, feature_names: Sequence[str] | None) -> "pd.DataFrame":
-        """Return the frame that `Segments.profile` describes."""
+    def to_frame(self, plain_names: Sequence[str] | None) -> "pd.DataFrame":
+        """Return the frame that `Segments.profile` describes. A plain map gives the names."""
         pandas = require("pandas")
         names = self.tally.names.copy()
-        names[: len(feature_names or ())] = feature_names or ()
+        names[: len(plain_names or ())] = plain_names or ()
         own = {
             "size": self.sizes,
             "share": self.sizes / self.sizes.sum(),

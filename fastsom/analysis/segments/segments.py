@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom.analysis import units
-from fastsom.analysis.described import annotations, described, with_described
+from fastsom.analysis.described import annotations, tally_with
 from fastsom.analysis.segments import profiles
 from fastsom.analysis.segments.partition import Evidence, partition
 from fastsom.analysis.segments.points import Points, Space
-from fastsom.analysis.tally import tally
 from fastsom.data import checks
 from fastsom.data.cells import classes
 from fastsom.data.intake import as_source
@@ -119,17 +118,10 @@ class Segments:
         level. The whole's are in ``attrs["whole"]``. `describe` adds columns, as for `report`.
         """
         som = self.map
-        threads = thread_count(n_jobs)
         source = encoding_of(som).source(X, sample_weight)
-        asked = described(describe, annotations(X, source), source, encoding_of(som).column_labels)
-        source = encoding_of(som).own_columns(source)
-        winners = (
-            np.asarray(searcher_of(som, threads).winners(table_for(som, source))) if asked else None
-        )
-        means = with_described(
-            tally(som, source, threads, winners), asked, source, winners, threads
-        )
-        return profiles.Profiles(means, self.unit_labels).to_frame(som.feature_names)
+        means = tally_with(som, source, annotations(X, source), describe, thread_count(n_jobs))
+        plain_names = None if som.columns else som.feature_names
+        return profiles.Profiles(means, self.unit_labels).to_frame(plain_names)
 
     def counts(
         self, X: Data, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
@@ -162,6 +154,7 @@ class Segments:
             mark = "*" if count == self.n_segments else " "
             valley = f"{z:19.1f}{depth:7.2f}" if count > 1 else ""
             lines.append(f"{mark}{count:9}{explained:11.1%}{valley}")
+        lines += self.map.columns.close_calls if self.map.columns else []
         return "\n".join(lines)
 
 

@@ -2,38 +2,30 @@
 
 A number x becomes one feature. With a heavy tail that is ``asinh(x / knee)``, a logarithm that
 passes through 0. What then lies a distance d beyond a *fence* is drawn in to ``s log(1 + d / s)``,
-so wild values keep their order and can be recovered, but pull little. A category becomes a feature
-of 0 or 1 for each level.
+so wild values keep their order and can be recovered, but pull little. An ordered level becomes its
+rank. A category becomes a feature of 0 or 1 for each level, and any *other* level is 0 in all.
 """
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from decimal import Decimal
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
-from fastsom.data.cells import Cells, classes, days, moments
+from fastsom.data.cells import Cells, level_text, moments
+from fastsom.data.columns.levels import BOOLEANS, WHOLE, as_levels, level_key
+from fastsom.data.notation import DATE_ORDERS, DECIMAL_MARKS, GAP_MARKS, USUAL_GAP_MARKS, Readings
 from fastsom.runtime.arrays import Array, Floats
+from fastsom.runtime.warn import warn
 
-ROLES = "number", "category", "identifier", "date", "ignore"
-#: Text that stands for a missing number. In a category it is a level like any other.
-GAP_MARKS = frozenset(
-    {"", "NA", "N/A", "n/a", "na", "#N/A", "NULL", "null", "None", "?", "-", ".", "--"}
-    | {"NaN", "nan", "<NA>", "n.a.", "\u2013", "\u2014"}
-)
-NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_WHOLE = re.compile(r"[+-]?\d+", re.ASCII)
-_WRITTEN = re.compile(
-    r"[$€£¥]? ?([+-]?)(\d{1,3}(?:,\d{3})+(?:\.\d*)?|[\d.]+|\d+,\d\d?) ?[%$€£¥]?", re.ASCII
-)
-# From here on, neighboring whole numbers can be one and the same float.
-_LONG = 2**53
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:?\d\d)?)?")
-_BOOLEANS = {"true": "1", "false": "0"}
+ROLES = "number", "category", "identifier", "date", "describe", "ignore"
+#: This role is asked for by a list of levels.
+ORDERED = "ordered"
+#: A category that has this level counts all other texts as it.
+OTHER = "(other)"
+_GROUPED_BY_COMMAS = re.compile(r"\D*\d{1,3}(,\d{3})+(\.\d*)?\D*")
 
 
 @dataclass(frozen=True)
@@ -43,11 +35,14 @@ class Column:
     Attributes
     ----------
     name, role, reason : str
-        A "number" or "category" is trained on. An "identifier" or "date" is carried to the results.
+        A "number", "ordered" or "category" is trained on. An "identifier" or "date" is carried to
+        the results, and one to "describe" is shown in profiles and reports.
     weight : float
         The factor on the squared differences of its features.
     levels : tuple of str
-        Those of a category. Any other counts as missing.
+        Those of a category, or the ordered ones from the lowest on.
+    is_close_call : bool
+        Whether the role was inferred, and another would be nearly as likely.
     """
 
     name: str
@@ -59,21 +54,33 @@ class Column:
     fences: tuple[float, float, float] | None = None  #: the low one, the high one, and s
     is_date: bool = False  #: if so, its number counts the days from 1970
     gap_share: float = 0.0  #: of the rows in training
+    is_duration: bool = False  #: if so, its number counts days
+    is_tick_box: bool = False  #: if so, it is a category of one level, and an empty cell is "no"
+    notation: str | None = None  #: which its text showed in training
+    is_close_call: bool = False
+    version: int = 3  #: of the format whose reading of cells the map was trained with
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"version": 2} | state)
 
     @property
     def features(self) -> tuple[str, ...]:
         """The names of the features that it gives."""
         if self.role == "category":
             return tuple(f"{self.name}={level}" for level in self.levels)
-        return (self.name,) if self.role == "number" else ()
+        return (self.name,) if self.role in ("number", ORDERED) else ()
 
     @property
     def transform(self) -> str:
         """What is done to it, in words."""
+        if self.role == ORDERED:
+            return f"{len(self.levels)} ranks"
+        if self.is_tick_box:
+            return "yes or no"
         if self.role != "number":
             return f"{len(self.levels)} levels" if self.levels else ""
         steps = {
-            "days": self.is_date,
+            "days": self.is_date or self.is_duration,
             "log": self.knee,
             "scaled": self.weight not in (0, 1),
             "fenced": self.fences,
@@ -81,20 +88,61 @@ class Column:
         return ", ".join(word for word, is_taken in steps.items() if is_taken) or "as it is"
 
     @property
+    def other(self) -> str:
+        """A name for all levels that are not its own."""
+        return OTHER if "other" in self.levels else "other"
+
+    @property
     def may_be_rounded(self) -> bool:
-        """Whether a float holds each level. Long codes in a file of 0.2 were rounded to floats."""
-        wholes = [level for level in self.levels if _WHOLE.fullmatch(level)]
-        return all(level == level_text(float(level)) for level in wholes)
+        """Whether a float holds each level. In format version 2, long codes were rounded."""
+        wholes = [level for level in self.levels if WHOLE.fullmatch(level)]
+        return self.version == 2 and all(level == level_text(float(level)) for level in wholes)
 
     def numbers(self, cells: Cells) -> Floats:
         """Return the column's numbers, or the places of its levels, with NaN for gaps."""
-        if self.role == "number":
-            return as_numbers(self.name, cells)
-        places = {level_key(level): place for place, level in enumerate(self.levels)}
-        places |= {level: place for place, level in enumerate(self.levels)}
-        coded = as_levels(cells._replace(given=None) if self.may_be_rounded else cells)
-        texts = map(level_text, coded.levels)
-        return coded.per_level([places.get(t, places.get(level_key(t), math.nan)) for t in texts])
+        if self.role != "number":
+            return self._places(
+                as_levels(cells._replace(given=None) if self.may_be_rounded else cells)
+            )
+        if not cells.is_coded:
+            return cells.values
+        texts = [BOOLEANS.get(text.lower(), text) for text in map(level_text, cells.levels)]
+        usual = self.notation
+        if self.version == 2 and not self.is_date:
+            texts = list(map(_as_version_2_read, texts))
+            usual = "."
+        readings = Readings.of(texts, DATE_ORDERS if self.is_date else DECIMAL_MARKS)
+        return cells.per_level(readings.values[readings.settled(self.name, usual)])
+
+    def _places(self, cells: Cells) -> Floats:
+        """Find each cell's level, by its very text if possible. Any other comes after them all."""
+        by_text = {level: place for place, level in enumerate(self.levels)}
+        by_key = {level_key(level): place for level, place in by_text.items()}
+        texts = list(map(level_text, cells.levels))
+        places = np.array([by_text.get(t, by_key.get(level_key(t))) for t in texts], float)
+        is_other = np.isnan(places) & ~self._are_gaps(texts)
+        if self.role == ORDERED and is_other.any():
+            text = texts[is_other.argmax()]
+            message = (
+                f"column {self.name!r} has {text[:40]!r}, which has no rank; it counts as a gap"
+            )
+            warn(message)
+        elif self.version > 2:
+            places[is_other] = by_text.get(OTHER, len(self.levels))
+        numbers = cells.per_level(places)
+        return np.nan_to_num(numbers, nan=len(self.levels)) if self.is_tick_box else numbers
+
+    def _are_gaps(self, texts: list[str]) -> Array:
+        marks = USUAL_GAP_MARKS.difference(self.levels) if self.levels else GAP_MARKS
+        return np.array([text in marks for text in texts], bool)
+
+    def gaps(self, cells: Cells) -> Array:
+        """Tell which cells lack a value."""
+        if self.is_tick_box:
+            return np.zeros(len(cells.values), bool)
+        if not cells.is_coded:
+            return cells.is_missing
+        return np.asarray(cells.per_level(self._are_gaps(list(map(level_text, cells.levels)))) != 0)
 
     def restored(self, feature: Floats) -> Floats:
         """Undo the transform of a number."""
@@ -107,68 +155,32 @@ class Column:
 
     def decoded(self, features: Floats) -> Array:
         """Turn (n, its features) into n numbers, dates, or likeliest levels."""
-        if self.role == "category":
-            places = np.where(np.isnan(features[:, 0]), len(self.levels), features.argmax(axis=1))
-            return np.array([*self.levels, None], object)[places]
-        numbers = self.restored(features[:, 0])
-        return moments(numbers) if self.is_date else numbers
+        if self.role == "number":
+            numbers = self.restored(features[:, 0])
+            return moments(numbers) if self.is_date else numbers
+        is_unknown = np.isnan(features[:, 0])
+        if self.role == ORDERED:
+            places = (
+                np.rint(np.nan_to_num(features[:, 0])).clip(0, len(self.levels) - 1).astype(int)
+            )
+        else:
+            places = features.argmax(axis=1)
+        if self.is_tick_box:
+            is_unknown |= features[:, 0] < 0.5
+        return np.where(is_unknown, np.array(None), np.array(self.levels, object)[places])
+
+    def written(self, value: float) -> str:
+        """Write one of its numbers as text that reads back the same, beside its other cells."""
+        if self.is_date:
+            return str(moments(np.array(value)).astype("M8[D]"))
+        if self.is_duration and math.isfinite(value):
+            return str(timedelta(seconds=round(timedelta(days=value).total_seconds())))
+        return str(value).replace(".", "," if self.notation == "," else ".")
 
 
-def level_text(level: Any) -> str:
-    """Spell a level."""
-    is_whole = isinstance(level, float) and level.is_integer()
-    return str(int(level)) if is_whole else str(level).strip()
-
-
-def level_key(level: Any) -> str:
-    """Spell a level the same whether it is text, number or boolean, and however it was typed."""
-    text = level_text(level)
-    if NUMERAL.fullmatch(text):
-        return f"{Decimal(text):zf}" if _WHOLE.fullmatch(text) else level_text(float(text))
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-    return _BOOLEANS.get(folded, folded)
-
-
-def as_levels(cells: Cells) -> Cells:
-    """Code a column of any kind by its distinct values."""
-    if cells.is_coded:
-        return cells
-    if (np.abs(cells.values) >= _LONG).any() and cells.given is not None:
-        levels, codes = classes(cells.given)
-        return Cells("category", codes, levels.astype(object))
-    levels = np.unique(cells.values[~cells.is_missing])
-    codes = np.where(cells.is_missing, -1, np.searchsorted(levels, cells.values))
-    return Cells(
-        "category", codes, levels.astype(bool if cells.kind == "boolean" else float).astype(object)
-    )
-
-
-def as_numbers(name: str, cells: Cells) -> Floats:
-    """Read a column of any kind as numbers."""
-    if not cells.is_coded:
-        return cells.values
-    return cells.per_level([_number(name, level_text(level)) for level in cells.levels])
-
-
-def numeral(text: str) -> float | None:
-    """Read a number, which may have a sign for currency or percent, and commas."""
-    if not NUMERAL.fullmatch(text) and (found := _WRITTEN.fullmatch(text)):
-        is_decimal = re.search(r",\d\d?$", found[2])
-        text = found[1] + found[2].replace(",", "." if is_decimal else "")
-    return float(text) if NUMERAL.fullmatch(text) else None
-
-
-def _number(name: str, text: str) -> float:
-    if text in GAP_MARKS:
-        return math.nan
-    if (value := numeral(_BOOLEANS.get(text.lower(), text))) is not None:
-        return value
-    if _ISO_DATE.fullmatch(text):
-        moment = datetime.fromisoformat(text)
-        in_utc = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-        return float(days(np.array(in_utc, "M8[us]")))
-    hint = ". Write a date as 2026-12-31" if re.search(r"\d[-/.]\d+[-/.]", text) else ""
-    raise ValueError(
-        f"column {name!r} holds numbers, but also {text[:40]!r}; mend that, or give the column "
-        f"another role{hint}"
-    )
+def _as_version_2_read(text: str) -> str:
+    """Rewrite a number so that it means what it did: ``12%`` was 12, and ``0,125`` was 125."""
+    text = text.replace("%", "").strip()
+    if _GROUPED_BY_COMMAS.fullmatch(text):
+        return text.replace(",", "")
+    return text if "." in text else text.replace(",", ".")

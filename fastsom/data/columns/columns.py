@@ -11,6 +11,8 @@ from fastsom.runtime.arrays import Array, Floats, Indices
 
 # A printed table of more columns would not fit on a screen.
 _MOST_PRINTED = 60
+# More close calls than this would bury what is printed beside them.
+_MOST_CLOSE_CALLS = 10
 
 
 class Columns(Mapping[str, Column]):
@@ -51,6 +53,18 @@ class Columns(Mapping[str, Column]):
             lines.append(f"and {len(self) - len(shown):,} more")
         return "\n".join(lines)
 
+    @property
+    def close_calls(self) -> list[str]:
+        """A sentence for each column whose role could as well be another."""
+        doubtful = [column for column in self.values() if column.is_close_call]
+        lines = [
+            f"Close call: {column.name} has the role {column.role}, because {column.reason}."
+            for column in doubtful[:_MOST_CLOSE_CALLS]
+        ]
+        if len(doubtful) > len(lines):
+            lines.append(f"So are {len(doubtful) - len(lines):,} more columns.")
+        return lines
+
     @cached_property
     def feature_names(self) -> Names:
         """A name for each feature."""
@@ -75,7 +89,10 @@ class Columns(Mapping[str, Column]):
                 restored[:, feature] = column.restored(restored[:, feature])
         return restored
 
+    def split(self, points: Floats) -> list[Floats]:
+        """Return the features of each used column."""
+        return np.split(points, np.flatnonzero(np.diff(self.sources)) + 1, axis=1)
+
     def decoded(self, points: Floats) -> list[Array]:
         """Turn features into the values of each used column."""
-        parts = np.split(points, np.flatnonzero(np.diff(self.sources)) + 1, axis=1)
-        return [column.decoded(part) for column, part in zip(self.used, parts, strict=True)]
+        return list(map(Column.decoded, self.used, self.split(points)))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.columns.column import Column
+from fastsom.data.columns.column import ORDERED, OTHER, Column
 from fastsom.data.columns.columns import Columns
 from fastsom.data.coordinates import AnyAxis
 from fastsom.data.frames import FrameSource
@@ -23,14 +23,14 @@ from fastsom.data.labels import (
     respelled,
 )
 from fastsom.data.source import Data, Source
+from fastsom.data.sparse import SparseSource
 from fastsom.data.table import Table, table_of
 from fastsom.kernels import encode
 from fastsom.runtime.arrays import Array, Floats, Indices, frozen
+from fastsom.runtime.warn import warn
 
-# An empty column is an error if chance would empty it less often than this.
-_UNLIKELY = 1e-3
-# Chance is reckoned with at least this share of gaps, since later data may well have more.
-_USUAL_GAP_SHARE = 0.2
+# A warning stays short enough to read.
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +67,16 @@ class Encoding:
         """Return the features of some data. Where it can, this copies nothing until a read."""
         source = self.source(X, sample_weight)
         if self.roles is None:
-            return source.converted(self._as_it_is)
+            return self._without_weight_column(source).converted(self._as_it_is)
         if self._has_levels:
             source = streamed(source)
         return source.converted(partial(self._by_roles, is_whole=source.is_resident))
+
+    def _without_weight_column(self, source: Source) -> Source:
+        name = source.weight_column
+        if name is None or name in (self.feature_names or ()):
+            return source
+        return source.selected([each for each in source.names or () if each != name])
 
     def of_piece(self, piece: Source) -> Table:
         """Return the features of a part of the data, which may have no rows or an empty column."""
@@ -87,10 +93,10 @@ class Encoding:
         return source
 
     def untransformed(self) -> "Encoding":
-        """Return the encoding that leaves numbers in the user's units."""
+        """Return the encoding that leaves numbers in the user's units, and counts all levels."""
         if self.roles is None:
             return self
-        return Encoding.of(Columns(replace(c, knee=0.0, fences=None) for c in self.roles.values()))
+        return Encoding.of(Columns(map(_as_counted, self.roles.values())))
 
     def positions(self, source: Source) -> list[int]:
         """Find the used columns: by name, or else by position among all or among the used."""
@@ -145,19 +151,20 @@ class Encoding:
     def _by_roles(self, piece: Source, *, is_whole: bool) -> Table:
         positions = self.positions(piece)
         recipe, curved = self._recipe
-        if piece.is_sparse and not len(curved):
-            is_all = positions == list(range(piece.n_columns))
-            return (piece if is_all else piece.at(positions)).named(self.feature_names).table()
+        if isinstance(piece, SparseSource) and not self._has_levels:
+            used = piece if positions == list(range(piece.n_columns)) else piece.at(positions)
+            if len(curved):
+                used = used.transformed(partial(_transform_entries, recipe))
+            return used.named(self.feature_names).table()
         if piece.is_sparse:
             piece = Source(piece.values.toarray(), None, piece.weights, piece.first_row)
             is_whole = False
         values = None if self._has_levels else piece.matrix()
         if values is None:
-            values = self._numbers(piece, positions, is_whole=is_whole)
+            values = self._numbers(piece, positions)
             positions = list(range(len(positions)))
-        elif is_whole:
-            for i in np.flatnonzero(np.isnan(values[0, positions])).tolist():
-                _require_some(self.columns.used[i], np.isnan(values[:, positions[i]]))
+        if is_whole:
+            self._warn_of_empty(values, positions)
         order = np.array(positions)[self.columns.sources]
         return replace(
             table_of(piece, values, self.feature_names),
@@ -165,15 +172,25 @@ class Encoding:
             scalings=(partial(_transform, recipe, curved),) if len(curved) else (),
         )
 
-    def _numbers(self, piece: Source, positions: list[int], *, is_whole: bool) -> Floats:
+    def _numbers(self, piece: Source, positions: list[int]) -> Floats:
         """Read each used column as numbers, or as the places of its levels."""
         values = np.empty((piece.n_rows, len(positions)), order="F")
-        for i, (column, position) in enumerate(zip(self.columns.used, positions, strict=True)):
-            cells = piece.cells(position)
-            values[:, i] = column.numbers(cells)
-            if is_whole:
-                _require_some(column, cells.is_missing)
+        for i, cells in enumerate(piece.each_cells(positions)):
+            values[:, i] = self.columns.used[i].numbers(cells)
         return values
+
+    def _warn_of_empty(self, values: Array, positions: list[int]) -> None:
+        used = self.columns.used
+        names = [
+            repr(used[i].name)
+            for i in np.flatnonzero(np.isnan(values[0, positions])).tolist()
+            if used[i].gap_share < 1 and np.isnan(values[:, positions[i]]).all()
+        ]
+        if names:
+            more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+            which = ", ".join(names[:_MOST_NAMED]) + more
+            message = f"column {which} of X is wholly empty, and so counts as gaps"
+            warn(message)
 
     @cached_property
     def _recipe(self) -> tuple[Floats, Indices]:
@@ -188,7 +205,9 @@ class Encoding:
     @cached_property
     def is_level(self) -> Array:
         """For each feature, whether it is a level of a category."""
-        return np.array([bool(column.levels) for column in self.columns.used])[self.columns.sources]
+        return np.array([column.role == "category" for column in self.columns.used])[
+            self.columns.sources
+        ]
 
     def per_column(self, per_feature: Floats) -> Floats:
         """Sum the last axis over the features of each column."""
@@ -229,7 +248,7 @@ class Encoding:
 
 def _steps_of(column: Column) -> list[tuple[float, ...]]:
     """Return for each of a column's features: its level or else -1, the knee, and the fences."""
-    levels = range(len(column.levels)) if column.levels else [-1]
+    levels = range(len(column.levels)) if column.role == "category" else [-1]
     fences = column.fences or (-np.inf, np.inf, 1)
     return [(level, column.knee, *fences) for level in levels]
 
@@ -238,10 +257,16 @@ def _transform(recipe: Floats, curved: Indices, rows: Array, out: Floats) -> Non
     encode.encode_rows(rows, frozen(recipe), frozen(curved), out)
 
 
-def _require_some(column: Column, is_missing: Array) -> None:
-    chance = max(column.gap_share, _USUAL_GAP_SHARE) ** len(is_missing)
-    if chance < _UNLIKELY and is_missing.all():
-        raise ValueError(
-            f"column {column.name!r} of X is wholly empty, though the map was trained on it; "
-            "check how the table was read or joined"
-        )
+def _transform_entries(recipe: Floats, values: Array, features: Indices) -> Floats:
+    transformed = values.astype(np.float64)
+    encode.encode_entries(transformed, features.astype(np.intp), frozen(recipe))
+    return transformed
+
+
+def _as_counted(column: Column) -> Column:
+    """Return a column that gives its plain number, or a share for each level and for all others."""
+    if column.role == "category" and column.version > 2 and not column.is_tick_box:
+        return replace(column, levels=(*column.levels, OTHER))
+    if column.role == ORDERED:  # as in version 2, a text that is no level is a gap
+        return replace(column, role="category", version=2)
+    return replace(column, knee=0.0, fences=None) if column.knee or column.fences else column

@@ -1,43 +1,46 @@
-"""Fit `Columns` to a table."""
+"""Fit `Columns` to a table: first each column's role, then its levels or its scale."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.cells import Cells
-from fastsom.data.columns.column import (
-    ROLES,
-    Column,
-    as_levels,
-    as_numbers,
-    level_key,
-    level_text,
-)
+from fastsom.data.cells import Cells, level_text
+from fastsom.data.columns import scales
+from fastsom.data.columns.column import ORDERED, ROLES, Column
 from fastsom.data.columns.columns import Columns
-from fastsom.data.columns.roles import MAX_LEVELS, infer_role, is_date_text
-from fastsom.data.columns.scales import scaled
+from fastsom.data.columns.levels import (
+    as_levels,
+    level_key,
+    text_counts,
+    without_gap_marks,
+    without_slips,
+)
+from fastsom.data.columns.roles import MAX_LEVELS, inferred, is_date_text, is_mostly_numbers
+from fastsom.data.columns.sample import Sample, Sampled
 from fastsom.data.frames import FrameSource
-from fastsom.data.labels import numbered
-from fastsom.data.sampling import RowSampler
+from fastsom.data.labels import Names, numbered
+from fastsom.data.notation import (
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    USUAL_GAP_MARKS,
+    Readings,
+    is_duration,
+    shown_decimal,
+)
 from fastsom.data.source import Source
-from fastsom.runtime.arrays import Indices
+from fastsom.runtime.arrays import Floats
+from fastsom.runtime.warn import warn
 
-# Roles and scales come from about so many values, which are read in no time.
-_SAMPLE_VALUES = 2**18
-# However wide the table, the ends of a column need so many rows.
-_MIN_ROWS = 500
-# More than so many no longer move them.
-_MAX_ROWS = 20_000
+#: The reason of a role that the user gave.
+AS_ASKED = "as asked"
 # A category that was asked for by name may have more levels than one that was inferred.
 _MAX_GIVEN_LEVELS = 1000
 # A category is weighted to a variance of 1, but a rare level must not lie absurdly far out.
 _LEAST_VARIANCE = 0.1
-# "west" is a slip for "West", unless it is this common beside it, as "aa" may be beside "AA".
-_OWN_SPELLING = 0.2
 
 
 def fit_columns(
@@ -51,60 +54,30 @@ def fit_columns(
         return request
     names = source.names or numbered(source.n_columns)
     given = _given_roles(request, names)
-    if source.is_sparse:
-        if set(given.values()) - {"number"}:
-            raise ValueError("all columns of a sparse matrix are numbers; select them beforehand")
-        return Columns([Column(name, "number", "the table is sparse") for name in names])
-
-    count = min(max(_SAMPLE_VALUES // len(names), _MIN_ROWS), _MAX_ROWS)
-    sampler = RowSampler(source)
-    rows, repeats = np.unique(sampler.draw(count), return_inverse=True)
-    sample = source.subset(rows)
-    if sample.is_sparse:
-        return fit_columns(sample, request)
-    cells = [sample.cells(position) for position in range(len(names))]
-    step = max(sampler.n_positive / len(rows), 1)
-    columns = [
-        Column(
-            name, *((given[name], "as asked") if name in given else infer_role(name, each, step))
+    if source.weight_column:
+        given.setdefault(
+            source.weight_column, Column(source.weight_column, "ignore", "it weighs the rows")
         )
-        for name, each in zip(names, cells, strict=True)
-    ]
-    if isinstance(sample, FrameSource):  # in an array, an empty feature keeps its place
-        whole = source if source.is_resident else sample
-        columns = [
-            Column(c.name, "ignore", c.reason)
-            if c.reason == "it is empty" and whole.cells(i).is_missing.all()
-            else c
-            for i, c in enumerate(columns)
-        ]
-    if only:
-        columns = [
-            c if c.name in given else _chosen(c, each, only)
-            for c, each in zip(columns, cells, strict=True)
-        ]
-    if not any(column.role in ("number", "category") for column in columns):
-        columns = [
-            c
-            if c.name in given or each.kind != "number" or source.names
-            else Column(c.name, "number", "it is all there is")
-            for c, each in zip(columns, cells, strict=True)
-        ]
-    return Columns(_transformed(columns, cells, repeats, scale, given))
+    sample = Sample(source)
+    columns = _with_roles(source, sample, names, given, only)
+    columns = _with_notations(columns, sample)
+
+    having_levels = [i for i, column in enumerate(columns) if column.role in ("category", ORDERED)]
+    for i, sampled in zip(having_levels, sample.columns(having_levels), strict=True):
+        columns[i] = (_ranks if columns[i].role == ORDERED else _category)(columns[i], sampled)
+    numbers = [i for i, column in enumerate(columns) if column.role == "number"]
+    if numbers and scale is not False:
+        for i, column in zip(numbers, _scaled(columns, numbers, sample, scale), strict=True):
+            columns[i] = column
+    if not any(column.weight for column in columns if column.features):  # all rows are equal
+        columns = [replace(column, weight=1.0) for column in columns]
+    return Columns(columns)
 
 
-def _chosen(column: Column, cells: Cells, only: Collection[str]) -> Column:
-    is_used = column.role in ("number", "category")
-    if is_used == (column.name in only):
-        return column
-    if is_used:
-        return Column(column.name, "ignore", "not asked for")
-    if cells.is_coded and column.role != "date":
-        raise ValueError(f"column {column.name!r} cannot be used: {column.reason}")
-    return Column(column.name, "number", "as asked")
+# Roles.
 
 
-def _given_roles(request: Any, names: tuple[str, ...]) -> dict[str, str]:
+def _given_roles(request: Any, names: Names) -> dict[str, Column]:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise ValueError(f"two columns are named {name!r}; rename one")
@@ -112,49 +85,158 @@ def _given_roles(request: Any, names: tuple[str, ...]) -> dict[str, str]:
         if not isinstance(request, str) or request != "auto":
             raise ValueError(f'columns must be "auto" or a dict of roles by name, not {request!r}')
         return {}
-    return {
-        checks.option(str(name), "column", names): checks.option(role, "role", ROLES)
-        for name, role in request.items()
-    }
+    known = dict.fromkeys(names)
+    asked = [
+        _asked(checks.option(str(name), "column", known), role) for name, role in request.items()
+    ]
+    return {column.name: column for column in asked}
 
 
-def _transformed(
-    columns: list[Column], cells: list[Cells], repeats: Indices, scale: bool | None, given: Any
+def _asked(name: str, role: Any) -> Column:
+    if isinstance(role, str) or not isinstance(role, Iterable):
+        return Column(name, checks.option(role, "role", ROLES), AS_ASKED)
+    levels = tuple(map(level_text, role))
+    if isinstance(role, set | frozenset) or not 1 < len(levels) == len(set(levels)):
+        raise ValueError(
+            f"the levels of column {name!r} must be a list of two or more, each once, from the "
+            f"lowest on, not {role!r}"
+        )
+    return Column(name, ORDERED, AS_ASKED, levels=levels)
+
+
+def _with_roles(
+    source: Source,
+    sample: Sample,
+    names: Names,
+    given: dict[str, Column],
+    only: Collection[str] | None,
 ) -> list[Column]:
-    fitted = {}
+    if sample.is_sparse:
+        if any(column.role != "number" for column in given.values()):
+            raise ValueError("all columns of a sparse matrix are numbers; select them beforehand")
+        return [Column(name, "number", "the table is sparse") for name in names]
+    is_frame = isinstance(source, FrameSource) or source.origin.is_lazy_frame
+    columns = []
+    for name, (cells, _) in zip(names, sample.columns(range(len(names))), strict=True):
+        if name in given:
+            column = given[name]
+        elif is_frame and cells.is_missing.all():  # in an array, an empty feature keeps its place
+            column = Column(name, "ignore", "it is empty")
+        else:
+            column = inferred(name, cells, sample.step)
+        columns.append(_chosen(column, cells, only) if only and name not in given else column)
+    if not source.names and not any(map(_is_trained, columns)):
+        return [given.get(name) or Column(name, "number", "it is all there is") for name in names]
+    return columns
+
+
+def _is_trained(column: Column) -> bool:
+    return column.role in ("number", "category", ORDERED)
+
+
+def _chosen(column: Column, cells: Cells, only: Collection[str]) -> Column:
+    if _is_trained(column) == (column.name in only):
+        return column
+    if _is_trained(column):
+        return Column(column.name, "ignore", "not asked for")
+    if cells.is_coded and column.role != "date":
+        raise ValueError(f"column {column.name!r} cannot be used: {column.reason}")
+    return Column(column.name, "number", AS_ASKED)
+
+
+# Numbers.
+
+
+def with_notation(column: Column, cells: Cells) -> Column:
+    """Note whether a number is a date or a duration, and the notation that its text shows."""
+    if not cells.is_coded:
+        if cells.kind not in ("date", "duration"):
+            return column
+        return replace(column, is_date=cells.kind == "date", is_duration=cells.kind == "duration")
+    texts = list(map(level_text, cells.levels))
+    is_date = is_date_text(cells)
+    notation = Readings.of(texts, DATE_ORDERS if is_date else DECIMAL_MARKS).shown
+    return replace(
+        column, is_date=is_date, is_duration=any(map(is_duration, texts)), notation=notation
+    )
+
+
+def _with_notations(columns: list[Column], sample: Sample) -> list[Column]:
+    """Note each number's notation. One that shows no decimal mark takes that of the others."""
+    noted = [
+        with_notation(column, cells) if column.role == "number" else column
+        for column, (cells, _) in zip(columns, sample.columns(range(len(columns))), strict=True)
+    ]
+    usual = shown_decimal(column.notation for column in noted)
+    return [
+        replace(column, notation=usual)
+        if usual and not (column.notation or column.is_date)
+        else column
+        for column in noted
+    ]
+
+
+def _scaled(
+    columns: list[Column], positions: list[int], sample: Sample, scale: bool | None
+) -> list[Column]:
+    def values_at(positions: list[int]) -> Iterator[Floats]:
+        for i, (cells, repeats) in zip(positions, sample.columns(positions), strict=True):
+            yield columns[i].numbers(cells)[repeats]
+
+    def read(places: list[int]) -> Floats:
+        chosen = values_at([positions[place] for place in places])
+        return np.array([values[: sample.n_drawn] for values in chosen])
+
     numbers = []
-    values = []
-    for column, each in zip(columns, cells, strict=True):
-        whole = as_levels(each) if column.role == "category" else each
-        drawn = Cells(whole.kind, whole.values[repeats], whole.levels)
-        if column.role == "category":
-            limit = _MAX_GIVEN_LEVELS if column.name in given else MAX_LEVELS
-            fitted[column.name] = _category(column, drawn, limit)
-        elif column.role == "number":
-            values.append(as_numbers(column.name, drawn))
-            is_date = each.kind == "date" or is_date_text(each)
-            numbers.append(
-                replace(column, is_date=is_date, gap_share=float(np.isnan(values[-1]).mean()))
-            )
-    numbers = scaled(numbers, np.array(values), scale, beside_categories=bool(fitted))
-    if not any(column.weight for column in (*numbers, *fitted.values())):  # all rows are equal
-        numbers = [replace(column, weight=1.0) for column in numbers]
-    fitted |= {column.name: column for column in numbers}
-    return [fitted.get(column.name, column) for column in columns]
+    spreads = []
+    for i, values in zip(positions, values_at(positions), strict=True):
+        gap_share = np.count_nonzero(np.isnan(values)) / len(values)
+        numbers.append(replace(columns[i], gap_share=gap_share) if gap_share else columns[i])
+        spreads.append(scales.Spread.of(values, may_be_heavy=not columns[i].is_date))
+    degree = 1.0 if scale else scales.degree_of_scaling(spreads, read)
+    beside_levels = any(column.levels for column in columns)
+    return scales.scaled(numbers, spreads, degree, beside_levels=beside_levels)
 
 
-def _category(column: Column, cells: Cells, limit: int) -> Column:
-    found = np.bincount(cells.values[~cells.is_missing], minlength=len(cells.levels))
-    counts: Counter[str] = Counter()
-    usual: dict[str, tuple[str, int]] = {}
-    for rarity, level in sorted(zip((-found).tolist(), map(level_text, cells.levels), strict=True)):
-        if rarity and level:
-            spelling, most = usual.setdefault(level_key(level), (level, -rarity))
-            counts[level if -rarity > max(_OWN_SPELLING * most, 1) else spelling] -= rarity
-    kept = dict(counts.most_common(limit))
+# Levels.
+
+
+def _category(column: Column, sampled: Sampled) -> Column:
+    """Keep the commonest levels, and weigh them to a variance of 1 together."""
+    coded = as_levels(sampled.cells)
+    counts = text_counts(Cells(coded.kind, coded.values[sampled.repeats], coded.levels))
+    limit = _MAX_GIVEN_LEVELS
+    if column.reason != AS_ASKED:
+        limit = MAX_LEVELS
+        counts = without_gap_marks(counts)
+        if sampled.cells.kind == "text" and is_mostly_numbers(counts):
+            message = f"column {column.name!r} is taken as a category, though {column.reason}"
+            warn(f"{message}; give it a role to settle that")
+    kept = dict(without_slips(counts).most_common(limit))
     if not kept:
         return replace(column, role="ignore", reason="it is empty")
-    shares = np.array(list(kept.values())) / sum(kept.values())
-    weight = 1 / max(1 - float(shares @ shares), _LEAST_VARIANCE)
-    gap_share = 1 - counts.total() / len(cells.values)
-    return replace(column, levels=tuple(sorted(kept)), weight=weight, gap_share=gap_share)
+    n_rows = len(sampled.repeats)
+    n_filled = n_rows if column.is_tick_box else counts.total()
+    shares = np.array(list(kept.values())) / n_filled
+    weight = 1 / max(float(shares @ (1 - shares)), _LEAST_VARIANCE)
+    return replace(
+        column, levels=tuple(sorted(kept)), weight=weight, gap_share=1 - n_filled / n_rows
+    )
+
+
+def _ranks(column: Column, sampled: Sampled) -> Column:
+    """Weigh the ranks of ordered levels to a variance of 1."""
+    known = set(map(level_key, column.levels))
+    counts = text_counts(as_levels(sampled.cells))
+    unknown = [
+        text for text in counts if level_key(text) not in known and text not in USUAL_GAP_MARKS
+    ]
+    if unknown:
+        raise ValueError(
+            f"column {column.name!r} has {unknown[0][:40]!r}, which is not among its levels "
+            f"{list(column.levels)}; add it, or make it a missing value"
+        )
+    ranks = np.sort(column.numbers(sampled.cells)[sampled.repeats])
+    observed = ranks[~np.isnan(ranks)]
+    variance = max(float(observed.var()) if len(observed) else 0, _LEAST_VARIANCE)
+    return replace(column, weight=1 / variance, gap_share=1 - len(observed) / len(ranks))

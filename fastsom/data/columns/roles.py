@@ -1,119 +1,187 @@
-"""Infer what a column is for, from its name and a sample of its cells."""
+"""Infer what a column is for. Its values decide, in any order, and its name only breaks a tie."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from fastsom.data.cells import Cells
-from fastsom.data.columns.column import GAP_MARKS, NUMERAL, as_numbers, level_text, numeral
+from fastsom.data.cells import Cells, level_text
+from fastsom.data.columns.column import ORDERED, Column
+from fastsom.data.columns.levels import text_counts, without_gap_marks
+from fastsom.data.notation import (
+    CODE,
+    DECIMAL_MARKS,
+    GAP_MARKS,
+    Readings,
+    looks_like_date,
+    looks_numeric,
+)
 from fastsom.runtime.arrays import Floats
 
 #: A category keeps its commonest levels, up to so many.
 MAX_LEVELS = 50
-# Fewer rows than this fall into a pattern by chance.
-_ENOUGH_ROWS = 10
-_KEY = re.compile(
-    r"(.* )?(id|ids|uuid|guid|isbn|iban|ssn|sku|barcode|phone|telephone|tel|fax|plz|postal|"
-    r"(post|postal|zip) ?code|zip|(customer|user|row|order|client|patient|sample)id|"
-    r"(phone|telephone|mobile|fax|account) (number|no|nr))|id .*|unnamed 0|index level \d+|"
-    r"null dask index"
+# Fewer values than this fall into a pattern by chance.
+_ENOUGH_VALUES = 10
+# Words among numbers are slips or marks, such as "pending", if there are at most so many of them.
+_FEW_WORDS = 5
+# A word in fewer rows than this share is a slip, and no answer such as "5 or more".
+_ANSWER_SHARE = 0.005
+# Of n measurements, two are equal in 999 of 1,000 tables if their median step is n over this.
+_ROWS_PER_STEP = 20
+# Serial numbers, phones and timestamps have nine digits or more.
+_LONG = 1e8
+# Records and forecasts span these years.
+_YEARS = 1800, 2200
+# So many of a column's texts show whether it holds numbers or dates.
+_TRIED_TEXTS = 200
+
+_LETTERED = re.compile(r"\d+[A-Za-z]|[A-Za-z]\d+")
+_KEY_NAME = re.compile(
+    r"(.* )?(ids?|uuid|guid|isbn|iban|ssn|sku|barcode|(tele)?phone|tel|fax|plz|postal|zip|nr|"
+    r"(post|postal|zip) ?code|rownames|(phone|mobile|fax|account) number)|.+ no|id .*|unnamed 0|"
+    r"index level \d+|null dask index"
 )
-# These words name a key only if its values seldom repeat.
-_MAYBE_KEY = re.compile(r"(.* )?(no|nr|number|key|code|mobile)|.*nummer|index|idx")
-_AMOUNT = re.compile(
-    r"\b(of|on|per|by|count|total|amount|price|cost|revenue|sales|income|value|cap|population|size)\b"
-)
-_DATE = re.compile(
-    r"(\d{4}[-/._]\d\d?([-/._]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|"
-    r"\d\d?\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d\d?, \d{4})([T ]\d\d?:.*)?"
-)
+# These names also serve for counts and amounts: "paid", "number".
+_MAYBE_KEY_NAME = re.compile(r".*(id|nummer)|(.* )?(no|number|key|mobile|index|idx)")
 
 
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub("([a-z])([A-Z])", r"\1 \2", name))).lower()
 
 
-def may_be_key(name: str) -> bool:
-    """Tell whether a name suggests an identifier."""
-    return bool(_KEY.fullmatch(_words(name)) or _MAYBE_KEY.fullmatch(_words(name)))
+def is_named_as_key(name: str) -> bool:
+    """Tell whether a name says that its column names things."""
+    return bool(_KEY_NAME.fullmatch(_words(name)))
 
 
 def is_date_text(cells: Cells) -> bool:
     """Tell whether a column of text holds dates."""
-    texts = [text for text in map(level_text, cells.levels[:200]) if text not in GAP_MARKS]
-    return bool(texts) and all(_DATE.fullmatch(t) and not NUMERAL.fullmatch(t) for t in texts)
+    texts = [text for text in map(level_text, cells.levels[:_TRIED_TEXTS]) if text not in GAP_MARKS]
+    return bool(texts) and all(map(looks_like_date, texts))
 
 
-def infer_role(name: str, cells: Cells, step: float) -> tuple[str, str]:
-    """Return a column's role and the reason. The cells are of about every `step`-th row."""
+def inferred(name: str, cells: Cells, step: float) -> Column:
+    """Return a column with its role. The cells are of about every `step`-th row."""
+    if cells.order:
+        return Column(name, ORDERED, "its levels are ordered", levels=cells.order)
     if cells.kind == "date" or is_date_text(cells):
-        return "date", "it holds dates"
+        return Column(name, "date", "it holds dates")
     if cells.kind == "boolean":
-        return "category", "it is true or false"
+        return Column(name, "category", "it is true or false")
     return _of_text(name, cells, step) if cells.is_coded else _of_numbers(name, cells.values, step)
 
 
-def _of_text(name: str, cells: Cells, step: float) -> tuple[str, str]:
+# Text.
+
+
+def is_mostly_numbers(counts: Counter[str]) -> bool:
+    """Tell whether more than half of a column's cells are numbers, gaps aside."""
+    filled = [text for text in counts if text not in GAP_MARKS]
+    tried = filled[:: len(filled) // _TRIED_TEXTS + 1]
+    n_numbers = sum(counts[text] for text in tried if looks_numeric(text))
+    return 2 * n_numbers > sum(counts[text] for text in tried)
+
+
+def are_labels(counts: Counter[str], words: list[str]) -> bool:
+    """Tell whether numbers with some words among them are labels, and no measurements with slips.
+
+    They are if the words are many, or are numbers with a letter, or if all are a few answers.
+    """
+    are_common = all(counts[word] >= _ANSWER_SHARE * counts.total() for word in words)
+    are_answers = are_common and len(counts) <= min(_ENOUGH_VALUES, counts.total() / 2)
+    are_lettered = all(_LETTERED.fullmatch(text) or text.isdecimal() for text in counts)
+    return bool(words) and (len(words) > _FEW_WORDS or are_lettered or are_answers)
+
+
+def _of_text(name: str, cells: Cells, step: float) -> Column:
+    counts = text_counts(cells)
+    if cells.kind == "category" or not is_mostly_numbers(counts):
+        return _of_labels(name, without_gap_marks(counts), cells)
+    counts = Counter({text: count for text, count in counts.items() if text not in GAP_MARKS})
+    if any(re.match(CODE, text) for text in counts):
+        return Column(name, "identifier", "its digits would not survive as a number")
     texts = list(map(level_text, cells.levels))
-    counts = np.bincount(cells.values[~cells.is_missing], minlength=len(texts))
-    counts[[not text for text in texts]] = 0
-    n_rows, n_levels = counts.sum(), np.count_nonzero(counts)
-    n_gaps = counts[[text in GAP_MARKS for text in texts]].sum()
-    if _KEY.fullmatch(_words(name)):
-        return "identifier", "its name says so"
-    is_numeral = np.array([numeral(text) is not None for text in texts], bool)
-    n_numerals = counts[is_numeral].sum()
-    is_measure = (
-        n_numerals > 0.8 * (n_rows - n_gaps) and n_levels > _ENOUGH_ROWS and not may_be_key(name)
-    )
-    if cells.kind == "text" and (n_numerals == n_rows - n_gaps > 0 or is_measure):
-        if any(re.fullmatch(r"0\d{3,}", text) for text in texts):
-            return "identifier", "its digits have leading zeros"
-        return _of_numbers(name, as_numbers(name, cells), step)
-    if n_levels < 2:
-        return "ignore", "it never changes"
-    if n_levels > max(n_rows / 2, 2 if n_rows > 2 else 0) and (
-        cells.kind == "text" or n_levels > MAX_LEVELS
-    ):
-        return "identifier", "it holds text that seldom repeats"
-    if np.sort(counts)[-MAX_LEVELS:].sum() < n_rows / 2:
-        return "identifier", "it holds too many different texts"
-    return "category", "it holds a few texts that repeat"
+    readings = Readings.of(texts, DECIMAL_MARKS)
+    words = [text for text in np.compress(readings.is_unread, texts).tolist() if text in counts]
+    if not are_labels(counts, words) and not (words and is_named_as_key(name)):
+        return _of_numbers(name, cells.per_level(next(iter(readings.values.values()))), step)
+    column = _of_labels(name, counts, cells)
+    reason = f"it holds numbers, but also {min(words)[:40]!r}"
+    role = column.role if len(counts) <= MAX_LEVELS else "identifier"
+    return replace(column, role=role, reason=reason, is_close_call=True)
 
 
-def _of_numbers(name: str, values: Floats, step: float) -> tuple[str, str]:
-    """Tell a quantity from a number that only names something."""
-    values, words = values[np.isfinite(values)], _words(name)
-    if not len(values) or (values != np.floor(values)).any():
-        return "number", "it holds numbers" if len(values) else "it is empty"
-    ordered = np.unique(values)
-    low, high, is_unique = ordered[0], ordered[-1], len(ordered) > 0.95 * len(values)
-    if re.search(r"\b(date|datum|timestamp)$", words) and low > 10_000:
-        return "date", "its name says so"
-    is_flag = low >= 0 and high <= 1  # as in has_phone
-    months, days = ordered // 100 % 100, ordered % 100
-    if (
-        19e6 < low <= high < 21e6
-        and min(months.min(), days.min()) >= 1
-        and months.max() <= 12
-        and days.max() <= 31
+def _of_labels(name: str, counts: Counter[str], cells: Cells) -> Column:
+    n_filled = counts.total()
+    if len(counts) == 1 and n_filled < len(cells.values):
+        return Column(name, "category", "it holds one text or nothing", is_tick_box=True)
+    if len(counts) < 2:
+        return Column(name, "ignore", "it never changes" if counts else "it is empty")
+    may_be_key = len(counts) > (2 if cells.kind == "text" else MAX_LEVELS) or n_filled == 2
+    if may_be_key and len(counts) > n_filled / 2:
+        is_close = len(counts) <= MAX_LEVELS and len(counts) < n_filled
+        return Column(
+            name, "identifier", "it holds text that seldom repeats", is_close_call=is_close
+        )
+    if sum(count for _, count in counts.most_common(MAX_LEVELS)) < n_filled / 2:
+        return Column(name, "identifier", "it holds too many different texts")
+    if len(counts) > 2 and is_named_as_key(name):
+        return Column(name, "identifier", "its name says so", is_close_call=True)
+    is_close = len(counts) > MAX_LEVELS
+    return Column(name, "category", "it holds texts that repeat", is_close_call=is_close)
+
+
+# Numbers.
+
+
+def _of_numbers(name: str, values: Floats, step: float) -> Column:
+    """Tell a quantity from a whole number that only names something."""
+    quantity = Column(name, "number", "it holds numbers")
+    values = values[np.isfinite(values)]
+    if (values != np.floor(values)).any():
+        return quantity
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return quantity
+    words = _words(name)
+    if _are_dates(distinct) or (
+        re.search(r"\b(date|datum|timestamp)$", words) and distinct[0] > 1e4
     ):
-        return "date", "it holds dates"
-    if _AMOUNT.search(words) and not words.endswith(" id"):
-        return "number", "it holds numbers"
-    if (_KEY.fullmatch(words) and not is_flag) or (_MAYBE_KEY.fullmatch(words) and is_unique):
-        return "identifier", "its name says so"
-    if words.endswith(("code", " no", " nr")) and not is_flag:
-        role = "category" if len(ordered) <= MAX_LEVELS else "identifier"
-        return role, "its name says that it is a code"
-    is_year = 1800 <= low <= high <= 2200
-    if len(values) >= _ENOUGH_ROWS and is_unique and low >= 0 and not is_year:
-        steps = np.diff(values)
-        # A sample of shuffled running numbers spans about as many values as the table has rows.
-        fill = (high - low + 1) / (step * len(ordered))
-        is_full = fill == 1 or (step > 1 and abs(fill - 1) < 0.01 and len(ordered) == len(values))
-        if is_full or ((steps > 0).all() and np.median(steps) <= 2 * step):
-            return "identifier", "it holds running numbers"
-        if low >= 1e9 and len(str(int(high))) == len(str(int(low))):
-            return "identifier", "it holds long numbers of one length"
-    return "number", "it holds numbers"
+        return Column(name, "date", "it holds dates")
+
+    never_repeats = len(distinct) == len(values)
+    usual_step = float(np.median(np.diff(distinct)))
+    may_be_key = bool(_KEY_NAME.fullmatch(words) or _MAYBE_KEY_NAME.fullmatch(words))
+    if never_repeats and (reason := _why_keys(distinct, usual_step, step)):
+        return Column(name, "identifier", reason, is_close_call=not may_be_key)
+    if _KEY_NAME.fullmatch(words):
+        return Column(name, "identifier", "its name says so", is_close_call=not never_repeats)
+    # Keys are handed out in turn, and so leave few numbers out.
+    is_dense = usual_step == 1 and len(distinct) >= _ENOUGH_VALUES
+    if may_be_key and distinct[0] >= 0 and (never_repeats or is_dense):
+        return Column(name, "identifier", "its name suggests it", is_close_call=True)
+    if re.search("(?<!of )code$", words):
+        role = "category" if len(distinct) <= MAX_LEVELS else "identifier"
+        return Column(name, role, "its name says that it is a code", is_close_call=True)
+    return quantity
+
+
+def _are_dates(distinct: Floats) -> bool:
+    """Tell whether all numbers are dates such as 20261231."""
+    if not _YEARS[0] <= distinct[0] / 1e4 <= distinct[-1] / 1e4 <= _YEARS[1]:
+        return False
+    months, days = np.divmod(distinct % 1e4, 100)
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
+def _why_keys(distinct: Floats, usual_step: float, step: float) -> str | None:
+    """Say why whole numbers that never repeat are keys, if their values show it."""
+    low, high = distinct[[0, -1]]
+    if len(distinct) < _ENOUGH_VALUES or low < 0 or _YEARS[0] <= low <= high <= _YEARS[1]:
+        return None
+    if usual_step <= max(step, len(distinct) / _ROWS_PER_STEP):
+        return "it holds running numbers"
+    if low >= _LONG and high < 2 * low:
+        return "it holds long numbers that start alike"
+    return None

@@ -86,12 +86,8 @@ def test_impute_fills_in_the_users_terms_and_touches_nothing_else(som):
     assert 0.5 < (filled["revenue"] / FRAME["revenue"])[::5].median() < 2
 
 
-def test_a_new_level_is_missing_and_an_empty_column_is_an_error(som):
-    unseen, gappy = (FRAME[:3].assign(plan=each) for each in ("new", None))
-    assert_array_equal(som.distances(unseen), som.distances(gappy))
+def test_a_level_is_matched_in_any_case_and_an_absent_column_is_an_error(som):
     assert_array_equal(som.bmus(FRAME.assign(plan=FRAME.plan.str.upper())), som.bmus(FRAME))
-    with pytest.raises(ValueError, match="'age' of X is wholly empty"):
-        som.bmus(FRAME.assign(age=np.nan))
     with pytest.raises(ValueError, match=r"missing \['age'\]"):
         som.bmus(FRAME.drop(columns="age"))
 
