@@ -22,33 +22,29 @@ DAY_FIRST = "day first"
 MONTH_FIRST = "month first"
 DATE_ORDERS = DAY_FIRST, MONTH_FIRST
 
+#: The two forms of a duration.
+TO_MINUTES = "0:00"
+TO_SECONDS = "0:00:00"
+NOTATIONS = *DECIMAL_MARKS, *DATE_ORDERS, TO_MINUTES, TO_SECONDS
+
+_SPREADSHEET_ERRORS = "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"
 #: These stand for a missing value, also among text.
-USUAL_GAP_MARKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>"})
+USUAL_GAP_MARKS = frozenset(
+    {"", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", *_SPREADSHEET_ERRORS}
+)
 #: Among numbers, so do these. Among text, "None" or "-" may well be an answer.
-GAP_MARKS = USUAL_GAP_MARKS | {
-    "na",
-    "n.a.",
-    "None",
-    "?",
-    ".",
-    "..",
-    ":",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-}
+GAP_MARKS = USUAL_GAP_MARKS.union(["na", "n.a.", "None", "..", "--"], "?.:-\u2013\u2014")
 
 #: A number as Python writes it.
 NUMERAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 #: Digits that a number would lose: leading zeros, a dialling code, or more than a float holds.
 CODE = r"^(?:0\d{3,}|\+\d{8,}|\d{16,})$"
-_CURRENCY = re.compile("(?:US|R|C|A)?[$€£¥₹]|USD|EUR|GBP|CHF")
+CURRENCY = re.compile("(?:US|R|C|A)?[$€£¥₹]|USD|EUR|GBP|CHF")
 _WRITTEN = re.compile(
     rf"['=]?(?P<limit>[<>]=?|[≤≥])? ?(?P<open>\()?"
-    rf"(?P<sign>[+-])? ?(?:{_CURRENCY.pattern})? ?(?P<inner_sign>[+-])?"
+    rf"(?P<sign>[+-])? ?(?:{CURRENCY.pattern})? ?(?P<inner_sign>[+-])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?:[eE](?P<exponent>[+-]?\d{{1,4}}))?"
-    rf" ?(?:{_CURRENCY.pattern}|(?P<percent>%))?(?(open)\)|(?P<last_sign>-)?)",
+    rf" ?(?:{CURRENCY.pattern}|(?P<percent>%))?(?(open)\)|(?P<last_sign>-)?)",
     re.ASCII,
 )
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE | re.ASCII)
@@ -81,6 +77,8 @@ def number(text: str, decimal: str, thousands: str | None = None) -> float | Non
     [1200.5, -3.0, 0.12, 0.4, 0.25, None]
     """
     if not text.isascii():
+        if any(unicodedata.category(sign) == "No" for sign in text):  # 10² would become 102
+            return None
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").replace("\u2019", "'")
     found = _WRITTEN.fullmatch(text)
     if not found:
@@ -108,7 +106,7 @@ def _digits(decimal: str, thousands: str | None) -> re.Pattern[str]:
 
 def is_below_limit(text: str) -> bool:
     """Tell whether a number is only known to lie below a limit."""
-    return text.startswith(("<", "≤"))
+    return text.lstrip("'=").startswith(("<", "≤"))
 
 
 def is_duration(text: str) -> bool:
@@ -229,9 +227,9 @@ class Readings(NamedTuple):
         raise CellError(column, (unclear or self.texts)[0], "is that a fraction or thousands?")
 
 
-def shown_decimal(marks: Iterable[str | None]) -> str | None:
-    """Return the decimal mark of a table, if its columns show one and no other."""
-    shown = set(marks).intersection(DECIMAL_MARKS)
+def shown_among(choices: Sequence[str], notations: Iterable[str | None]) -> str | None:
+    """Return the notation of a table, if its columns show one of the choices and no other."""
+    shown = set(choices).intersection(notations)
     return shown.pop() if len(shown) == 1 else None
 
 
@@ -254,7 +252,7 @@ def require_one_unit(column: str, texts: Iterable[str]) -> None:
     currencies: dict[str, str] = {}
     clocks: dict[int, str] = {}
     for text in texts:
-        if found := _CURRENCY.search(text):
+        if found := CURRENCY.search(text):
             currencies.setdefault(found[0], text)
         elif is_duration(text):
             clocks.setdefault(text.count(":"), text)

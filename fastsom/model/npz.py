@@ -16,7 +16,7 @@ from fastsom.data import checks
 from fastsom.data.columns import Column, Columns
 from fastsom.data.columns.column import ORDERED, ROLES
 from fastsom.data.coordinates import AnyAxis, Axis, Coordinate
-from fastsom.data.notation import DATE_ORDERS, DECIMAL_MARKS
+from fastsom.data.notation import NOTATIONS
 from fastsom.geometry.graph import Graph
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map
@@ -145,7 +145,7 @@ def _column(stored: Any) -> Column:
         min(checks.non_negative(column.gap_share, "a column's share of gaps"), 1),
         bool(column.is_duration),
         bool(column.is_tick_box),
-        column.notation and checks.option(column.notation, "notation", DECIMAL_MARKS + DATE_ORDERS),
+        column.notation and checks.option(column.notation, "notation", NOTATIONS),
         bool(column.is_close_call),
         checks.integer(column.version, "a column's version", 2, FORMAT_VERSION),
     )

@@ -74,7 +74,7 @@ class Numbers:
         if plain.shows_decimal_point:
             shown.append(".")
         #: The decimal mark of the file, if it shows one.
-        self.decimal = notation.shown_decimal(shown) or reading.usual_decimal
+        self.decimal = notation.shown_among(DECIMAL_MARKS, shown) or reading.usual_decimal
 
     def _are_points_decimal(self, plain: PlainColumns) -> bool:
         """Tell whether a file leaves no doubt that 1.200 is a fraction."""

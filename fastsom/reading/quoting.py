@@ -80,7 +80,9 @@ def _closes_a_cell(line: str, delimiter: str) -> bool:
 
 def _refuse_whole_rows(lines: list[str], first_line: int, delimiter: str, width: int) -> None:
     """Refuse to join lines that have a row's cells each: two stray quotes would swallow them."""
-    is_row = [line.count(delimiter) + 1 >= width for line in lines]
+    # In prose, a space follows a comma.
+    counts = (line.count(delimiter) - line.count(delimiter + " ") for line in lines)
+    is_row = [count + 1 >= width for count in counts]
     if width > 1 and is_row[0] and any(is_row[1:]):
         last_line = first_line + len(lines) - 1
         raise ValueError(

@@ -19,6 +19,7 @@ from fastsom.reading.numbers import Numbers, code_numbers, without_codes
 from fastsom.reading.options import Reading
 from fastsom.reading.totals import summary_rows
 from fastsom.reading.workbooks import from_workbook
+from fastsom.runtime.extras import require
 
 _SUFFIXES = {
     "parquet": (".parquet", ".pq"),
@@ -139,8 +140,23 @@ def _from_parquet(path: Path, reading: Reading) -> Sheet:
             return column.replace(list(reading.missing), None)
         return without_codes(column, reading) if column.dtype.is_numeric() else column
 
+    frame = frame.with_columns(_ordered_columns(path, of_pandas))
     index = [name for name in frame.columns if name in of_pandas.get("index_columns", ())]
     return Sheet(as_source(pl.DataFrame(list(map(with_gaps, frame)))), has_header=True, index=index)
+
+
+def _ordered_columns(path: Path, of_pandas: dict[str, Any]) -> list[pl.Series]:
+    """Read the ordered Categoricals that pandas wrote. Polars would lose their order."""
+    described = of_pandas.get("columns", ())
+    names = [each["field_name"] for each in described if (each["metadata"] or {}).get("ordered")]
+    if not names:
+        return []
+    table = require("pyarrow.parquet").read_table(path, columns=names).combine_chunks()
+    return [
+        pl.Series(name, table[name]).cast(pl.Enum(table[name].chunk(0).dictionary.to_pylist()))
+        for name in names
+        if hasattr(table[name].type, "ordered")  # Parquet stores levels that are numbers as numbers
+    ]
 
 
 def _from_arrays(path: Path, kind: str, reading: Reading) -> Sheet:

@@ -68,12 +68,14 @@ def summary_rows(
     """Return the rows that hold totals or means of others, and those that may only seem to."""
     rows = _Rows(cells, numbers)
     subtotals = _subtotals(rows)
-    if subtotals:
+    if subtotals and _are_a_pattern(rows, subtotals):
         kept = pl.repeat(True, len(cells), eager=True).scatter(subtotals, False)
         places = kept.arg_true().to_numpy()
         grand_totals = places[_grand_totals(rows.filter(kept))].tolist()
         return sorted(subtotals + grand_totals), []
     grand_totals = _grand_totals(rows)
+    if any(_is_an_answer(rows, row, grand_totals) for row in grand_totals):
+        return [], []
     if grand_totals:
         # Without a name or an empty label, a row that equals the sum may yet be a real one.
         are_marked = all(_is_marked(rows, row) for row in grand_totals)
@@ -81,6 +83,23 @@ def summary_rows(
     if any(_TOTAL.search(column[-1] or "") for column in rows.label_columns()):
         return [], [len(cells) - 1]
     return [], []
+
+
+def _are_a_pattern(rows: _Rows, subtotals: list[int]) -> bool:
+    """Tell whether subtotals go on to the table's end, or say what they are. One may be chance."""
+    reach_the_end = subtotals[-1] + _MOST_CLOSING_ROWS >= len(rows.cells) - 1
+    return reach_the_end or all("subtotal" in rows.label(row).lower() for row in subtotals)
+
+
+def _is_an_answer(rows: _Rows, row: int, totals: list[int]) -> bool:
+    """Tell whether a row's word for a total recurs in other rows, as the rating "average" does."""
+    for column in rows.label_columns():
+        word = column[row] or ""
+        if (_TOTAL.search(word) or _MEAN.search(word)) and not (column == word).arg_true().is_in(
+            totals
+        ).all():
+            return True
+    return False
 
 
 def _is_marked(rows: _Rows, row: int) -> bool:

@@ -74,10 +74,13 @@ def _chosen_sheet(path: Path, book: CalamineWorkbook, wanted: str | None) -> Cal
 
 
 def _is_cover(sheet: CalamineSheet) -> bool:
-    """Tell whether a sheet is a few lines without a number."""
+    """Tell whether a sheet is a few lines, of which most have no number."""
     if sheet.height > MARGIN:
         return False
-    return not any(looks_numeric(_cell_text(cell)) for row in sheet.to_python() for cell in row)
+    have_numbers = [
+        any(looks_numeric(_cell_text(cell)) for cell in row) for row in sheet.to_python()
+    ]
+    return 2 * sum(have_numbers) < len(have_numbers)
 
 
 def _loaded(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:

@@ -114,6 +114,44 @@ def test_a_real_last_row_is_no_total_and_no_footer(train, folder, last):
     assert train("data.csv")["rows"] == 6
 
 
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ("", "average,3,1\naverage,3,5\naverage,1,3\n"),
+        ("Alpha,1,2\nBeta,2,3\nTotal Wine,3,5\n", ""),
+        ("Alpha,1,2\nBeta,2,3\nTotal,3,77\n", ""),
+    ],
+)
+def test_a_row_that_is_named_and_adds_up_by_chance_is_kept(train, folder, first, last):
+    rows = first + "good,5,1\naverage,3,3\npoor,1,5\n" * 40 + last
+    (folder / "data.csv").write_text("rating,a,b\n" + rows)
+    assert train("data.csv")["rows"] == 123
+
+
+def test_commas_in_a_cell_of_several_lines_make_no_rows(train, folder):
+    (folder / "data.csv").write_text('x,note\n1.5,"one, two\nthree, four"\n2.5,five\n')
+    assert train("data.csv")["rows"] == 2
+
+
+def test_a_cover_may_have_a_number(train):
+    book = openpyxl.Workbook()
+    for row in [["Survey"], ["Version", 2], ["Contact", "us"]]:
+        book.active.append(row)
+    table = book.create_sheet("table")
+    for row in [["x"], [1.5], [2.5]]:
+        table.append(row)
+    book.save("book.xlsx")
+    assert train("book.xlsx")["columns"] == ["x"]
+
+
+def test_parquet_keeps_the_order_of_levels(train):
+    levels = "never", "some", "always"
+    answers = pd.Categorical(["always", "never", "some", None] * 9, levels, ordered=True)
+    pd.DataFrame({"answer": answers}).to_parquet("data.parquet", row_group_size=7)
+    train("data.parquet")
+    assert (columns()["answer"].role, columns()["answer"].levels) == ("ordered", levels)
+
+
 def test_rows_of_few_ticks_are_neither_title_nor_footer(train, folder):
     rows = ["Cat,,,", ",Dog,Fish,Bird", "Cat,Dog,,Bird", ",,Gold fish,"] * 5
     (folder / "data.csv").write_text("\n".join(["a,b,c,d", *rows]))

@@ -23,6 +23,7 @@ COLUMNS = {
     "1.200,50 €|3,25 €|\u22127 €": [1200.5, 3.25, -7],
     "1\u202f200,5|1'300,5|12,00,000.5": None,
     "12%|7.5 %|-3%": [0.12, 0.075, -0.03],
+    "'<0.8|#DIV/0!|2": [0.4, np.nan, 2],
     "<0.8|1.5|>40": [0.4, 1.5, 40],
     "0:51:52|1:00:00|1 day, 0:00:00": [(51 * 60 + 52) / 3600 * HOUR, HOUR, 1],
     "\uff11\uff12|1.5|:": [12, 1.5, np.nan],
@@ -77,6 +78,20 @@ def test_later_cells_that_are_unclear_are_read_as_in_training():
 def test_a_column_takes_the_decimal_mark_that_another_shows():
     frame = pd.DataFrame({"a": ["0,5", "1,5"], "b": ["1.200", "950"]})
     assert fastsom.train(frame, (1,), columns="auto").patterns()["b"].item() == 1075
+
+
+def test_a_date_takes_the_order_that_another_column_shows():
+    frame = pd.DataFrame({"a": ["19/06/1970"], "b": ["01/02/1970"]})
+    som = fastsom.train(frame, (1,), columns=dict.fromkeys(frame, "number"))
+    assert som.patterns()["b"].item() == pd.Timestamp("1970-02-01")
+
+
+def test_a_duration_keeps_its_form():
+    short = pd.DataFrame({"time": ["1:39", "1:44", "2:10", None], "x": [1.0, 1, 1, 1]})
+    assert fastsom.impute(fastsom.train(short, (1,), columns="auto"), short)["time"][3] == "1:51"
+    som = fastsom.train(short.assign(time=short["time"] + ":00"), (1,), columns="auto")
+    with pytest.raises(ValueError, match="'1:39'; write each duration as hours:minutes:seconds"):
+        som.bmus(short)
 
 
 NEAR_NUMBERS = st.text("0123456789.,-+eE%$€<>():/' \u00a0\u0663inf", max_size=12)

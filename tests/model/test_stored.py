@@ -118,5 +118,7 @@ def test_a_map_of_format_version_2_reads_cells_as_it_did(tmp_path, is_saved_agai
     table, output = ANSWERS / "written.csv", tmp_path / "units.csv"
     frame = pd.read_csv(table, dtype=str)
     assert fastsom.load(paths["frame"]).bmus(frame).tolist() == UNITS["frame"]
+    priced = frame.assign(dose=frame["dose"].radd(["$", "€"] * 30))
+    assert fastsom.load(paths["frame"]).bmus(priced).tolist() == UNITS["frame"]
     assert main(["map", str(paths["command"]), str(table), "-o", str(output)]) == 0
     assert pd.read_csv(output)["unit"].tolist() == UNITS["command"]

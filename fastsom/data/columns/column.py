@@ -16,7 +16,17 @@ import numpy as np
 
 from fastsom.data.cells import Cells, level_text, moments
 from fastsom.data.columns.levels import BOOLEANS, WHOLE, as_levels, level_key
-from fastsom.data.notation import DATE_ORDERS, DECIMAL_MARKS, GAP_MARKS, USUAL_GAP_MARKS, Readings
+from fastsom.data.notation import (
+    CURRENCY,
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    GAP_MARKS,
+    TO_MINUTES,
+    TO_SECONDS,
+    USUAL_GAP_MARKS,
+    Readings,
+    require_one_unit,
+)
 from fastsom.runtime.arrays import Array, Floats
 from fastsom.runtime.warn import warn
 
@@ -25,6 +35,8 @@ ROLES = "number", "category", "identifier", "date", "describe", "ignore"
 ORDERED = "ordered"
 #: A category that has this level counts all other texts as it.
 OTHER = "(other)"
+# As a code, this is not the number that it spells.
+_PADDED_FRACTION = re.compile(r".*[.,]\d*[1-9]0+")
 _GROUPED_BY_COMMAS = re.compile(r"\D*\d{1,3}(,\d{3})+(\.\d*)?\D*")
 
 
@@ -111,26 +123,35 @@ class Column:
         if self.version == 2 and not self.is_date:
             texts = list(map(_as_version_2_read, texts))
             usual = "."
+        if usual == TO_SECONDS:
+            require_one_unit(self.name, [TO_SECONDS, *texts])
         readings = Readings.of(texts, DATE_ORDERS if self.is_date else DECIMAL_MARKS)
         return cells.per_level(readings.values[readings.settled(self.name, usual)])
 
     def _places(self, cells: Cells) -> Floats:
         """Find each cell's level, by its very text if possible. Any other comes after them all."""
         by_text = {level: place for place, level in enumerate(self.levels)}
-        by_key = {level_key(level): place for level, place in by_text.items()}
+        by_key: dict[str | None, int] = {
+            level_key(level): place for level, place in by_text.items()
+        }
         texts = list(map(level_text, cells.levels))
-        places = np.array([by_text.get(t, by_key.get(level_key(t))) for t in texts], float)
+        keys = [None if self._is_own_code(text) else level_key(text) for text in texts]
+        found = [by_text.get(text, by_key.get(key)) for text, key in zip(texts, keys, strict=True)]
+        places = np.array(found, float)
         is_other = np.isnan(places) & ~self._are_gaps(texts)
-        if self.role == ORDERED and is_other.any():
-            text = texts[is_other.argmax()]
-            message = (
-                f"column {self.name!r} has {text[:40]!r}, which has no rank; it counts as a gap"
-            )
-            warn(message)
+        if self.is_tick_box:
+            is_other &= np.array(keys) != "0"  # which is how "false" is spelled, too
+        if (self.role == ORDERED or self.is_tick_box) and is_other.any():
+            strange = texts[is_other.argmax()][:40]
+            meaning = "not ticked" if self.is_tick_box else "a gap"
+            warn(f"column {self.name!r} has {strange!r}, which is none of its levels: {meaning}")
         elif self.version > 2:
             places[is_other] = by_text.get(OTHER, len(self.levels))
         numbers = cells.per_level(places)
         return np.nan_to_num(numbers, nan=len(self.levels)) if self.is_tick_box else numbers
+
+    def _is_own_code(self, text: str) -> bool:
+        return self.version > 2 and bool(_PADDED_FRACTION.fullmatch(text))
 
     def _are_gaps(self, texts: list[str]) -> Array:
         marks = USUAL_GAP_MARKS.difference(self.levels) if self.levels else GAP_MARKS
@@ -174,13 +195,19 @@ class Column:
         if self.is_date:
             return str(moments(np.array(value)).astype("M8[D]"))
         if self.is_duration and math.isfinite(value):
-            return str(timedelta(seconds=round(timedelta(days=value).total_seconds())))
+            return _as_clock(value, has_seconds=self.notation != TO_MINUTES)
         return str(value).replace(".", "," if self.notation == "," else ".")
+
+
+def _as_clock(days: float, *, has_seconds: bool) -> str:
+    minutes, seconds = divmod(round(timedelta(days=abs(days)).total_seconds()), 60)
+    clock = f"{'-' if days < 0 else ''}{minutes // 60}:{minutes % 60:02}"
+    return f"{clock}:{seconds:02}" if has_seconds else clock
 
 
 def _as_version_2_read(text: str) -> str:
     """Rewrite a number so that it means what it did: ``12%`` was 12, and ``0,125`` was 125."""
-    text = text.replace("%", "").strip()
+    text = CURRENCY.sub("", text).replace("%", "").strip()
     if _GROUPED_BY_COMMAS.fullmatch(text):
         return text.replace(",", "")
     return text if "." in text else text.replace(",", ".")

@@ -19,17 +19,25 @@ from fastsom.data.columns.levels import (
     without_gap_marks,
     without_slips,
 )
-from fastsom.data.columns.roles import MAX_LEVELS, inferred, is_date_text, is_mostly_numbers
+from fastsom.data.columns.roles import (
+    MAX_LEVELS,
+    inferred,
+    is_date_text,
+    is_mostly_numbers,
+    is_tick_box,
+)
 from fastsom.data.columns.sample import Sample, Sampled
 from fastsom.data.frames import FrameSource
 from fastsom.data.labels import Names, numbered
 from fastsom.data.notation import (
     DATE_ORDERS,
     DECIMAL_MARKS,
+    TO_MINUTES,
+    TO_SECONDS,
     USUAL_GAP_MARKS,
     Readings,
     is_duration,
-    shown_decimal,
+    shown_among,
 )
 from fastsom.data.source import Source
 from fastsom.runtime.arrays import Floats
@@ -120,8 +128,12 @@ def _with_roles(
     for name, (cells, _) in zip(names, sample.columns(range(len(names))), strict=True):
         if name in given:
             column = given[name]
+            if column.role == "category" and is_tick_box(cells):
+                column = replace(column, is_tick_box=True)
         elif is_frame and cells.is_missing.all():  # in an array, an empty feature keeps its place
             column = Column(name, "ignore", "it is empty")
+        elif not is_frame and is_tick_box(cells):  # and so does one of nothing but ones
+            column = Column(name, "number", "it holds numbers")
         else:
             column = inferred(name, cells, sample.step)
         columns.append(_chosen(column, cells, only) if only and name not in given else column)
@@ -154,26 +166,28 @@ def with_notation(column: Column, cells: Cells) -> Column:
             return column
         return replace(column, is_date=cells.kind == "date", is_duration=cells.kind == "duration")
     texts = list(map(level_text, cells.levels))
+    if clock := next(filter(is_duration, texts), None):
+        notation = TO_MINUTES if clock.count(":") == 1 else TO_SECONDS
+        return replace(column, is_duration=True, notation=notation)
     is_date = is_date_text(cells)
-    notation = Readings.of(texts, DATE_ORDERS if is_date else DECIMAL_MARKS).shown
-    return replace(
-        column, is_date=is_date, is_duration=any(map(is_duration, texts)), notation=notation
-    )
+    shown = Readings.of(texts, DATE_ORDERS if is_date else DECIMAL_MARKS).shown
+    return replace(column, is_date=is_date, notation=shown)
 
 
 def _with_notations(columns: list[Column], sample: Sample) -> list[Column]:
-    """Note each number's notation. One that shows no decimal mark takes that of the others."""
+    """Note each number's notation. One that shows none takes that of the others."""
     noted = [
         with_notation(column, cells) if column.role == "number" else column
         for column, (cells, _) in zip(columns, sample.columns(range(len(columns))), strict=True)
     ]
-    usual = shown_decimal(column.notation for column in noted)
-    return [
-        replace(column, notation=usual)
-        if usual and not (column.notation or column.is_date)
-        else column
-        for column in noted
-    ]
+    shown = {column.notation for column in noted}
+    decimal, order = (shown_among(choices, shown) for choices in (DECIMAL_MARKS, DATE_ORDERS))
+
+    def completed(column: Column) -> Column:
+        usual = order if column.is_date else decimal
+        return replace(column, notation=usual) if usual and not column.notation else column
+
+    return list(map(completed, noted))
 
 
 def _scaled(

@@ -25,6 +25,8 @@ MAX_LEVELS = 50
 _ENOUGH_VALUES = 10
 # Words among numbers are slips or marks, such as "pending", if there are at most so many of them.
 _FEW_WORDS = 5
+# A question has at most so many answers to choose from.
+_FEW_ANSWERS = 20
 # A word in fewer rows than this share is a slip, and no answer such as "5 or more".
 _ANSWER_SHARE = 0.005
 # Of n measurements, two are equal in 999 of 1,000 tables if their median step is n over this.
@@ -36,14 +38,17 @@ _YEARS = 1800, 2200
 # So many of a column's texts show whether it holds numbers or dates.
 _TRIED_TEXTS = 200
 
+_LIMIT_SIGNS = "<", ">", "≤", "≥"
 _LETTERED = re.compile(r"\d+[A-Za-z]|[A-Za-z]\d+")
 _KEY_NAME = re.compile(
     r"(.* )?(ids?|uuid|guid|isbn|iban|ssn|sku|barcode|(tele)?phone|tel|fax|plz|postal|zip|nr|"
-    r"(post|postal|zip) ?code|rownames|(phone|mobile|fax|account) number)|.+ no|id .*|unnamed 0|"
+    r"(post|postal|zip) ?code|rownames|(phone|mobile|fax|account) number)|id .*|unnamed 0|"
     r"index level \d+|null dask index"
 )
-# These names also serve for counts and amounts: "paid", "number".
-_MAYBE_KEY_NAME = re.compile(r".*(id|nummer)|(.* )?(no|number|key|mobile|index|idx)")
+# As in "childid". The exceptions are the common words that end so.
+_JOINED_ID = re.compile(r"(?!.*(paid|acid|covid|fluid|solid|valid|lipid|liquid)$).*\w{2}id")
+# These names also serve for counts and measures.
+_MAYBE_KEY_NAME = re.compile(r".*nummer|(.* )?(no|number|key|mobile|index|idx)")
 
 
 def _words(name: str) -> str:
@@ -61,12 +66,27 @@ def is_date_text(cells: Cells) -> bool:
     return bool(texts) and all(map(looks_like_date, texts))
 
 
+def is_tick_box(cells: Cells) -> bool:
+    """Tell whether a column holds nothing but gaps and one text, or gaps and 1."""
+    if not cells.is_coded:
+        is_ticked = cells.values == 1
+        return bool(
+            is_ticked.any() and not is_ticked.all() and (is_ticked | cells.is_missing).all()
+        )
+    if len(cells.levels) > _FEW_ANSWERS:
+        return False
+    counts = without_gap_marks(text_counts(cells))
+    return len(counts) == 1 and counts.total() < len(cells.values)
+
+
 def inferred(name: str, cells: Cells, step: float) -> Column:
     """Return a column with its role. The cells are of about every `step`-th row."""
     if cells.order:
         return Column(name, ORDERED, "its levels are ordered", levels=cells.order)
     if cells.kind == "date" or is_date_text(cells):
         return Column(name, "date", "it holds dates")
+    if is_tick_box(cells):
+        return Column(name, "category", "it holds one mark or nothing", is_tick_box=True)
     if cells.kind == "boolean":
         return Column(name, "category", "it is true or false")
     return _of_text(name, cells, step) if cells.is_coded else _of_numbers(name, cells.values, step)
@@ -80,7 +100,8 @@ def is_mostly_numbers(counts: Counter[str]) -> bool:
     filled = [text for text in counts if text not in GAP_MARKS]
     tried = filled[:: len(filled) // _TRIED_TEXTS + 1]
     n_numbers = sum(counts[text] for text in tried if looks_numeric(text))
-    return 2 * n_numbers > sum(counts[text] for text in tried)
+    are_all_limits = all(text.startswith(_LIMIT_SIGNS) for text in tried)  # as "<5" and ">5" are
+    return 2 * n_numbers > sum(counts[text] for text in tried) and not are_all_limits
 
 
 def are_labels(counts: Counter[str], words: list[str]) -> bool:
@@ -89,33 +110,34 @@ def are_labels(counts: Counter[str], words: list[str]) -> bool:
     They are if the words are many, or are numbers with a letter, or if all are a few answers.
     """
     are_common = all(counts[word] >= _ANSWER_SHARE * counts.total() for word in words)
-    are_answers = are_common and len(counts) <= min(_ENOUGH_VALUES, counts.total() / 2)
+    are_answers = are_common and len(counts) <= min(_FEW_ANSWERS, counts.total() / 2)
     are_lettered = all(_LETTERED.fullmatch(text) or text.isdecimal() for text in counts)
     return bool(words) and (len(words) > _FEW_WORDS or are_lettered or are_answers)
 
 
 def _of_text(name: str, cells: Cells, step: float) -> Column:
     counts = text_counts(cells)
-    if cells.kind == "category" or not is_mostly_numbers(counts):
+    # Few levels were chosen as such. Many numbers as text may only have been stored so.
+    is_chosen = len(counts) <= _FEW_ANSWERS or not isinstance(cells.levels[0], str)
+    if (cells.kind == "category" and is_chosen) or not is_mostly_numbers(counts):
         return _of_labels(name, without_gap_marks(counts), cells)
     counts = Counter({text: count for text, count in counts.items() if text not in GAP_MARKS})
     if any(re.match(CODE, text) for text in counts):
-        return Column(name, "identifier", "its digits would not survive as a number")
+        reason = "its digits would not survive as a number"
+        return Column(name, "identifier", reason, is_close_call=not is_named_as_key(name))
     texts = list(map(level_text, cells.levels))
     readings = Readings.of(texts, DECIMAL_MARKS)
     words = [text for text in np.compress(readings.is_unread, texts).tolist() if text in counts]
     if not are_labels(counts, words) and not (words and is_named_as_key(name)):
         return _of_numbers(name, cells.per_level(next(iter(readings.values.values()))), step)
     column = _of_labels(name, counts, cells)
-    reason = f"it holds numbers, but also {min(words)[:40]!r}"
+    reason = "it holds words among its numbers"  # a report shows this, so it quotes no cell
     role = column.role if len(counts) <= MAX_LEVELS else "identifier"
     return replace(column, role=role, reason=reason, is_close_call=True)
 
 
 def _of_labels(name: str, counts: Counter[str], cells: Cells) -> Column:
     n_filled = counts.total()
-    if len(counts) == 1 and n_filled < len(cells.values):
-        return Column(name, "category", "it holds one text or nothing", is_tick_box=True)
     if len(counts) < 2:
         return Column(name, "ignore", "it never changes" if counts else "it is empty")
     may_be_key = len(counts) > (2 if cells.kind == "text" else MAX_LEVELS) or n_filled == 2
@@ -152,14 +174,15 @@ def _of_numbers(name: str, values: Floats, step: float) -> Column:
 
     never_repeats = len(distinct) == len(values)
     usual_step = float(np.median(np.diff(distinct)))
-    may_be_key = bool(_KEY_NAME.fullmatch(words) or _MAYBE_KEY_NAME.fullmatch(words))
+    may_be_key = any(each.fullmatch(words) for each in (_KEY_NAME, _JOINED_ID, _MAYBE_KEY_NAME))
     if never_repeats and (reason := _why_keys(distinct, usual_step, step)):
         return Column(name, "identifier", reason, is_close_call=not may_be_key)
     if _KEY_NAME.fullmatch(words):
         return Column(name, "identifier", "its name says so", is_close_call=not never_repeats)
-    # Keys are handed out in turn, and so leave few numbers out.
+    # Keys that repeat were handed out in turn, and so leave few numbers out.
     is_dense = usual_step == 1 and len(distinct) >= _ENOUGH_VALUES
-    if may_be_key and distinct[0] >= 0 and (never_repeats or is_dense):
+    is_counted = _JOINED_ID.fullmatch(words) or (words.endswith(" no") and distinct[0] == 1)
+    if distinct[0] >= 0 and ((may_be_key and never_repeats) or (is_counted and is_dense)):
         return Column(name, "identifier", "its name suggests it", is_close_call=True)
     if re.search("(?<!of )code$", words):
         role = "category" if len(distinct) <= MAX_LEVELS else "identifier"

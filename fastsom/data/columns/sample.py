@@ -1,10 +1,10 @@
 """The cells from which roles and scales are inferred.
 
-They are those of an even sample of the rows. A sample cannot show that a column never changes, so
-one that holds a single value there is looked at in all rows, and its other values are added.
+They are those of an even sample of the rows. A sample cannot show that a column never changes, or
+never repeats. One that seems so is looked at in all rows, and what speaks against that is added.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,6 +24,8 @@ _MIN_ROWS = 500
 _MAX_ROWS = 20_000
 # Of the texts that a sample missed, so many tell levels from notes.
 _RARE_TEXTS = 100
+
+type _Look = Callable[[Cells], Cells]
 
 
 class Sample:
@@ -50,18 +52,22 @@ class Sample:
             self._rare = self._rare_cells(source)
 
     def _rare_cells(self, source: Source) -> dict[int, Cells]:
-        columns = self._rows.each_cells(range(source.n_columns))
-        steady = [position for position, cells in enumerate(columns) if _is_steady(cells)]
-        if not steady:
+        looks: dict[int, _Look] = {}
+        for position, cells in enumerate(self._rows.each_cells(range(source.n_columns))):
+            if _is_steady(cells):
+                looks[position] = _few_of
+            elif not self.is_sparse and _are_distinct_wholes(cells):
+                looks[position] = _a_repeat_of
+        if not looks:
             return {}
-        found = source.fold(partial(_distinct, steady), 1, added)
-        return {position: _joined(parts) for position, parts in zip(steady, found, strict=True)}
+        found = source.fold(partial(_looked_at, looks), 1, added)
+        return {position: _joined(parts) for position, parts in zip(looks, found, strict=True)}
 
     def columns(self, positions: Sequence[int]) -> Iterator["Sampled"]:
         """Read some columns."""
         for position, cells in zip(positions, self._rows.each_cells(positions), strict=True):
-            if position in self._rare:
-                rare = self._rare[position]
+            rare = self._rare.get(position)
+            if rare is not None and len(rare.values):
                 added_rows = len(cells.values) + np.arange(len(rare.values))
                 yield Sampled(_joined([cells, rare]), np.append(self._repeats, added_rows))
             else:
@@ -80,8 +86,15 @@ def _is_steady(cells: Cells) -> bool:
     return not cells.order and bool((filled == filled[:1]).all())
 
 
-def _distinct(positions: list[int], piece: Source, _: int) -> list[list[Cells]]:
-    """Return for each column some of its texts, or else its least and its greatest number."""
+def _are_distinct_wholes(cells: Cells) -> bool:
+    values = cells.values[~cells.is_missing]
+    are_whole = cells.kind == "number" and (values == np.floor(values)).all()
+    return bool(are_whole) and len(np.unique(values)) == len(values)
+
+
+def _looked_at(looks: dict[int, _Look], piece: Source, _: int) -> list[list[Cells]]:
+    """Return what each look finds in its column."""
+    positions = list(looks)
     if piece.weights is not None:
         piece = piece.subset(np.flatnonzero(piece.weights))
     if not piece.n_rows:
@@ -90,10 +103,19 @@ def _distinct(positions: list[int], piece: Source, _: int) -> list[list[Cells]]:
         by_column = piece.values.tocsc()[:, positions]
         ends = np.column_stack([by_column.nanmin(0).toarray(), by_column.nanmax(0).toarray()])
         return [[Cells("number", each)] for each in ends]
-    return [[_few_of(cells)] for cells in piece.each_cells(positions)]
+    columns = piece.each_cells(positions)
+    return [[look(cells)] for look, cells in zip(looks.values(), columns, strict=True)]
+
+
+def _a_repeat_of(cells: Cells) -> Cells:
+    """Return a number twice if it repeats, and else nothing."""
+    ordered = np.empty(0) if cells.is_coded else np.sort(cells.values)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    return Cells("number", np.repeat(repeated[:1], 2))
 
 
 def _few_of(cells: Cells) -> Cells:
+    """Return some of a column's texts, or else its least and its greatest number."""
     if cells.is_coded:
         codes = np.unique(cells.values[~cells.is_missing])[:_RARE_TEXTS]
         return Cells(cells.kind, np.arange(len(codes)), cells.levels[codes])

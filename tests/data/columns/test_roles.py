@@ -46,6 +46,13 @@ ROLES = [
     ("place name", [f"town {i % 150}" for i in range(N)], "identifier", False),
     ("ages", ["50-", "55-", "60-", "65-"] * 9, "category", False),
     ("visit date", 45000 + RNG.integers(300, size=N), "date", False),
+    ("uric acid", RNG.integers(18, 45, N), "number", False),
+    ("body mass index", RNG.integers(18, 45, N), "number", False),
+    ("votes no", RNG.integers(18, 45, N), "number", False),
+    ("plant no", FAMILIES, "identifier", True),
+    ("amount", [*map(str, AMOUNTS[1:]), "0950"], "identifier", True),
+    ("sign", ["<0", ">0"] * 9, "category", False),
+    ("power", ["10²", "10³"] * 9, "category", False),
     ("lead", ["<0.8", "<0.8", "1.5", "2"] * 9, "number", False),
 ]
 
@@ -63,7 +70,7 @@ def test_segments_name_a_close_call():
 
 
 def test_mostly_numbers_are_never_silently_a_category():
-    with pytest.warns(UserWarning, match="'rooms' is taken as a category.*'5 or more'"):
+    with pytest.warns(UserWarning, match="'rooms' is taken as a category.*words among its numbers"):
         assert column_of("rooms", ["1", "2", "3", "5 or more"] * 9).role == "category"
     with pytest.raises(ValueError, match="'rooms' holds numbers, but also 'oops'"):
         column_of("rooms", ["1", "2", "3"] * 99 + ["oops"])
@@ -100,7 +107,7 @@ def test_an_ordered_column_is_filled_with_a_level_and_refuses_or_names_a_strange
     filled = fastsom.impute(som, frame.mask(np.eye(800, 6, dtype=bool)))
     assert set(filled.stack()) == set(SCALE)
     strange = frame.replace("some", "unsure")
-    with pytest.warns(UserWarning, match="'unsure', which has no rank"):
+    with pytest.warns(UserWarning, match="'unsure', which is none of its levels"):
         assert_array_equal(som.bmus(strange), som.bmus(frame.replace("some", None)))
     with pytest.raises(ValueError, match="'unsure', which is not among its levels"):
         fastsom.train(strange, columns={"q0": SCALE})
@@ -200,3 +207,37 @@ def test_a_weight_may_be_a_column_which_is_then_no_feature(container, columns):
     assert fastsom.decompose(expected, table, sample_weight="count").hits.sum() == counts.sum()
     with pytest.raises(ValueError, match="unknown column for sample_weight 'n'"):
         fastsom.train(table, sample_weight="n")
+
+
+@pytest.mark.parametrize("columns", ["auto", {"v": "category"}])
+@pytest.mark.parametrize("mark", ["x", True, 1.0])
+def test_any_one_mark_or_nothing_is_a_tick_box(mark, columns):
+    frame = pd.DataFrame({"x": X, "v": [mark, None, None, None] * (N // 4)})
+    segments = fastsom.segment(frame, 1, columns=columns)
+    assert segments.profile(frame).iloc[0, -1] == pytest.approx(0.25)
+    assert segments.profile(frame.assign(v=False)).iloc[0, -1] == 0
+    with pytest.warns(UserWarning, match="'yes', which is none of its levels"):
+        segments.predict(frame.assign(v="yes"))
+
+
+def test_a_later_code_is_not_the_number_that_it_spells():
+    frame = pd.DataFrame({"v": ["1.1", "2", "beta", "beta"] * 9})
+    segments = fastsom.segment(frame, 1, columns={"v": "category"})
+    shares = segments.profile(frame.assign(v=["1.10", "2.0", "1,1", "1.1"] * 9)).iloc[0, 3:]
+    assert shares.to_dict() == {"v=1.1": 0.5, "v=2": 0.25, "v=beta": 0, "v=other": 0.25}
+
+
+def test_many_numbers_that_are_stored_as_a_categorical_are_numbers():
+    assert column_of("lead", pd.Categorical([*map(str, X.round(1)), "<0.8"])).role == "number"
+    assert column_of("shop", pd.Categorical(FAMILIES % 40)).role == "category"
+
+
+def test_a_sample_does_not_decide_that_a_column_never_repeats():
+    values = np.repeat(np.arange(40_000), 5)
+    assert column_of("v", values).role == column_of("v", RNG.permutation(values)).role == "number"
+
+
+def test_the_reason_for_a_role_gives_no_cell_away(tmp_path):
+    frame = pd.DataFrame({"x": X, "patient_id": [*map(str, FAMILIES[1:]), "Jane Roe"]})
+    fastsom.report(fastsom.segment(frame), frame, tmp_path / "page.html")
+    assert "Jane" not in (tmp_path / "page.html").read_text("utf-8")
