@@ -11,10 +11,8 @@ from fastsom.runtime.arrays import Floats
 _DOMINANT = 0.9
 # Several features dominate together only if they are few: one in so many.
 _FEW = 4
-# The map spends its units on a feature with this share of the variance, and so fits it closely.
+# The map spends its units on a feature with this share of the variance, and leaves it little error.
 _VAST = 0.99
-# Such a feature dominates with only this share of the distortion.
-_DOMINANT_IF_VAST = 0.5
 # Outliers are another finding, so this share of each end of a feature is drawn in.
 _TAIL = 0.02
 
@@ -28,7 +26,7 @@ def find_dominant_features(assessment: Assessment) -> list[Finding]:
     distortion = assessment.decomposition.per_feature
     share = float(distortion[features].sum() / (distortion.sum() or 1))
     is_vast = variances[features].sum() > _VAST * variances.sum()
-    if share < (_DOMINANT_IF_VAST if is_vast else _DOMINANT):
+    if share < _DOMINANT and not is_vast:
         return []
     verb = "hold" if len(features) > 1 else "holds"
     message = (

@@ -25,11 +25,7 @@ _FEWEST_VALUES = 10
 _OF_MAP = 0.03
 # The gap between two populations covers this share of their distance, to either side of its middle.
 _GAP_REACH = 1 / 8
-# It is empty but for a few strays: this share of the smaller population.
-_STRAYS = 0.02
-# The main axis is found from a row that is far out, but no outlier: one in so many lies farther.
-_ONE_IN = 20
-# So many power iterations bring it near enough.
+# So many power iterations, from the farthest row on, come near enough to the main axis.
 _AXIS_STEPS = 6
 
 
@@ -88,15 +84,13 @@ def _smaller_population(points: Floats) -> Array | None:
     ordered = np.sort(along)
     low, high = np.split(ordered, [_best_cut(ordered)])
     middle = (low[-1] + high[0]) / 2
-    n_in_gap = np.count_nonzero(np.abs(ordered - middle) < _GAP_REACH * (high.mean() - low.mean()))
-    if n_in_gap > _STRAYS * min(len(low), len(high)):
+    if (np.abs(ordered - middle) < _GAP_REACH * (high.mean() - low.mean())).any():
         return None
     return np.asarray(along > middle if len(low) > len(high) else along <= middle)
 
 
 def _main_axis(points: Floats) -> Floats:
-    by_length = np.einsum("rf,rf->r", points, points).argsort()
-    axis = points[by_length[-len(points) // _ONE_IN - 1]]
+    axis = points[np.einsum("rf,rf->r", points, points).argmax()]
     for _ in range(_AXIS_STEPS):
         axis = np.einsum("r,rf->f", np.einsum("rf,f->r", points, axis), points)
         axis /= np.abs(axis).max() or 1

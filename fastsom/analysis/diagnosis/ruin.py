@@ -11,6 +11,7 @@ from fastsom.quality import walks
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.training.batch import batch_step
+from fastsom.training.start import is_collapsed
 
 # Disorder.
 # Even a sound map of data in many dimensions has a topographic error of up to this.
@@ -33,12 +34,8 @@ _SOUND_EXPLAINED = 0.6
 _SHORTFALL = 0.12
 # A map is idle if less than this share of its units is in use, as when its corners win all rows.
 _IDLE = 0.25
-# So few Voronoi sets could explain little, and so an idle map needs only this shortfall.
-_SHORTFALL_IF_IDLE = 0.02
 # A collapsed map lies at the data's mean, and its offset and spread are below this share of theirs.
 _COLLAPSED_EXTENT = 0.3
-# With less spread than this it is one point, whose Voronoi sets say nothing.
-_POINT = 1e-6
 # A map whose variance one more epoch would multiply by this is small because its data were.
 _GROWTH = 6.0
 
@@ -134,9 +131,9 @@ def _collapsed(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
         return None
     explained = assessment.stats.explained_variance
     message = f"The map has collapsed: it explains {max(explained, 0):.0%} of the variance"
-    if parts.spread.sum() > _POINT * variance:
+    if not is_collapsed(som):  # the Voronoi sets of one point say nothing
         possible = 1 - _unexplainable(assessment, parts) / variance
-        shortfall = _SHORTFALL_IF_IDLE if _is_idle(assessment) else _SHORTFALL
+        shortfall = 0 if _is_idle(assessment) else _SHORTFALL  # few sets could explain little
         is_sound = explained >= min(_SOUND_EXPLAINED * possible, possible - shortfall)
         if is_sound or _would_grow(assessment):
             return None

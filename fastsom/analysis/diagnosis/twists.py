@@ -24,10 +24,8 @@ _BOW_TIE_REACH = 3
 _BOW_TIE_OPPOSED = -0.9
 # The knot has less than this share of their width.
 _BOW_TIE_KNOT = 0.4
-# Undoing a twist must gain this share of the usual squared distance between adjacent lines.
+# Undoing a twist must gain this share of the median squared distance between adjacent lines.
 _MIN_GAIN = 0.2
-# The usual one lies at this quantile, which several twists do not move.
-_USUAL_STEP = 0.25
 
 
 class Twist(NamedTuple):
@@ -71,7 +69,7 @@ def _seams(lines: Floats, axis: int) -> list[Twist]:
     directions = lines[:, :half] - lines[:, : -half - 1 : -1]
     widths = np.sqrt(_dots(directions, directions))
     steps = lines[1:] - lines[:-1]
-    least_gain = _MIN_GAIN * quantile(_dots(steps, steps), _USUAL_STEP)
+    least_gain = _MIN_GAIN * quantile(_dots(steps, steps), 0.5)
 
     twists: list[Twist] = []
     for before, after in _opposed_neighbors(directions, widths) + _wings(widths):

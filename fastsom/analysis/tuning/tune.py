@@ -36,8 +36,6 @@ _OVER_CURVE = 0.3
 _OVER_OTHER_LINE = -0.15
 # A smaller gain than this is chance.
 _NEAR_TIE = 0.005
-# Twice the units take twice the time, and must gain this share.
-_WORTH_DOUBLING = 0.015
 # The sizes that are tried, as multiples of the default.
 _SIZES = 0.5, 1, 2, 4
 # With fewer rows for each unit, a map copies its rows instead of summarizing them.
@@ -198,28 +196,28 @@ def _sizes_to_try(n_default: int, n_rows: int) -> list[int]:
 
 
 def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
-    """Grow the map while that is worth it."""
+    """Grow the map while that helps."""
 
     def tried_at(n_units: int) -> Trial:
         proportions = np.array(form.grid.shape, float)
         grid = _grid(proportions, n_units, form.grid.lattice, form.grid.topology)
         return trials.run("size", grid, form.radius, form.start)
 
-    return _while_gaining(map(tried_at, sizes), _WORTH_DOUBLING)
+    return _while_gaining(map(tried_at, sizes))
 
 
 def _best_radius(trials: Trials, best: Trial, usual: float) -> Trial:
     """Lower the final radius while that helps."""
     radii = [usual, *(usual * share for share in _SMALLER_RADII)]
     tried = (trials.run("radius", best.grid, radius, best.start) for radius in radii)
-    return _while_gaining(tried, _NEAR_TIE)
+    return _while_gaining(tried)
 
 
-def _while_gaining(trials: Iterator[Trial], gain: float) -> Trial:
-    """Go from trial to trial while each gains so much. The rest are never run."""
+def _while_gaining(trials: Iterator[Trial]) -> Trial:
+    """Go from trial to trial while each gains more than chance. The rest are never run."""
     best = next(trials)
     for tried in trials:
-        if _better(best, tried, gain) is not tried:
+        if _better(best, tried, _NEAR_TIE) is not tried:
             break
         best = tried
     return best

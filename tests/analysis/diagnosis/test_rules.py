@@ -57,6 +57,11 @@ def test_one_feature_of_many_that_is_off_is_a_mismatch():
     assert (finding.kind, finding.features) == ("mismatch", (7,))
 
 
+def test_one_feature_of_hundreds_that_holds_little_of_the_error_is_no_mismatch():
+    X = np.random.default_rng(0).normal(size=(2000, 400))
+    assert "mismatch" not in kinds_found(train(X, (4, 4)), X + 3 * np.eye(1, 400))
+
+
 def test_a_map_of_noise_has_not_collapsed():
     X = np.random.default_rng(0).normal(size=(200, 40))
     assert kinds_found(train(X[::2], (3, 3)), X[1::2]) <= {"fold"}

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn import datasets
@@ -5,6 +7,7 @@ from sklearn import datasets
 import fastsom
 from asv_bench.study.shapes import placed, shapes
 from fastsom import quality, tune
+from fastsom.analysis.tuning.tune import _while_gaining
 from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.cli.main import main
 from fastsom.training.problem import prepare
@@ -79,6 +82,11 @@ def test_a_heavy_row_counts_in_the_trials_as_its_copies_do():
     weighted = tune(X, sample_weight=weights, n_units=36).trials[0]
     copied = tune(np.repeat(X, weights, axis=0), n_units=36).trials[0]
     assert weighted.map_error == pytest.approx(copied.map_error, rel=0.25)
+
+
+def test_a_gain_that_may_be_chance_ends_the_search():
+    trials = [SimpleNamespace(map_error=error) for error in (1, 0.9, 0.899, 0.5)]
+    assert _while_gaining(iter(trials)) is trials[1]
 
 
 def test_a_square_is_no_curve():
