@@ -28,7 +28,7 @@ def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "
     order = np.sort(
         np.argsort(-np.ptp(found.scores, axis=0), kind="stable")[: checks.integer(top, "top", 1)]
     )
-    names = [canvas.wrapped(encoding_of(som).feature_label(f), 40) for f in order.tolist()]
+    names = [canvas.wrapped(means.names[f], 40) for f in order.tolist()]
     height = 1.4 + 0.18 * sum(name.count("\n") + 1.6 for name in names)
     axes: Axes = canvas.panel(ax, (4 + 0.62 * segments.n_segments, height))
     image = axes.imshow(

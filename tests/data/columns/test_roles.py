@@ -4,6 +4,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsom
@@ -99,6 +100,17 @@ def test_ordered_levels_keep_their_order(kind):
     assert abs(np.corrcoef(labels, camp)[0, 1]) > 0.95
     shares = (frame["q0"] == "often").groupby(labels).mean()
     assert_allclose(segments.profile(table)["q0=often"], shares)
+
+
+def test_ordered_levels_are_drawn_and_reported_by_name(tmp_path):
+    frame = camps()[0].assign(x=np.resize(X, 800))
+    segments = fastsom.segment(frame, columns=dict.fromkeys(frame.columns[:6], SCALE))
+    labels = fastsom.plot.profiles(
+        segments, frame, top=31, ax=Figure().subplots()
+    ).get_yticklabels()
+    assert [label.get_text() for label in labels[-2:]] == ["q5=always", "x"]
+    fastsom.report(segments, frame, tmp_path / "page.html", rows=True)
+    assert "q5=always" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_an_ordered_column_is_filled_with_a_level_and_refuses_or_names_a_strange_one():
