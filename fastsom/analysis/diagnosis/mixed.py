@@ -25,8 +25,6 @@ _FEWEST_VALUES = 10
 _OF_MAP = 0.03
 # The gap between two populations covers this share of their distance, to either side of its middle.
 _GAP_REACH = 1 / 8
-# So many power iterations, from the farthest row on, come near enough to the main axis.
-_AXIS_STEPS = 6
 
 
 def find_mixed(assessment: Assessment) -> list[Finding]:
@@ -75,8 +73,8 @@ def _finding(assessment: Assessment, units: list[int], rows: list[int], amounts:
 
 
 def _smaller_population(points: Floats) -> Array | None:
-    """Split centred points along their main axis. If a gap parts them, return the smaller side."""
-    axis = _main_axis(points)
+    """Split centred points toward the farthest. If a gap parts them, return the smaller side."""
+    axis = points[np.einsum("rf,rf->r", points, points).argmax()]
     if len(np.unique(points[:, np.abs(axis).argmax()])) < _FEWEST_VALUES:
         return None
     along = np.einsum("rf,f->r", points, axis)
@@ -87,14 +85,6 @@ def _smaller_population(points: Floats) -> Array | None:
     if (np.abs(ordered - middle) < _GAP_REACH * (high.mean() - low.mean())).any():
         return None
     return np.asarray(along > middle if len(low) > len(high) else along <= middle)
-
-
-def _main_axis(points: Floats) -> Floats:
-    axis = points[np.einsum("rf,rf->r", points, points).argmax()]
-    for _ in range(_AXIS_STEPS):
-        axis = np.einsum("r,rf->f", np.einsum("rf,f->r", points, axis), points)
-        axis /= np.abs(axis).max() or 1
-    return np.asarray(axis)
 
 
 def _best_cut(ordered: Floats) -> int:
