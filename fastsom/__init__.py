@@ -12,7 +12,8 @@ from fastsom.analysis.diagnosis.repair import repair
 from fastsom.analysis.diagnosis.shape import local_shape
 from fastsom.analysis.files import load, save
 from fastsom.analysis.segments.clustering import cluster_units
-from fastsom.analysis.segments.segments import Segments, segment
+from fastsom.analysis.segments.find import segment
+from fastsom.analysis.segments.segments import Segments
 from fastsom.analysis.selection import History, Sweep, radius_sweep
 from fastsom.analysis.tuning.result import Tuning
 from fastsom.analysis.tuning.tune import tune

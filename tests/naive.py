@@ -251,3 +251,14 @@ def local_planes(som):
         ]
         result[:, j] = points[j] - plane[j], *spreads
     return result
+
+
+def links(points, copies, nodes, k, one_sided):
+    """Each row's links to itself and its k nearest, summed between the rows' nodes."""
+    near = [np.argsort(((points - point) ** 2).sum(axis=1))[: k + 1] for point in points]
+    sums = np.zeros((nodes.max() + 1,) * 2)
+    for row, others in enumerate(near):
+        for other in others:
+            strength = 1 if row in near[other] else one_sided
+            sums[nodes[row], nodes[other]] += strength * min(copies[row], copies[other])
+    return sums + sums.T

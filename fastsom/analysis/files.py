@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
-from fastsom.analysis.segments.partition import Evidence
+from fastsom.analysis.segments import stored
 from fastsom.analysis.segments.segments import Segments
-from fastsom.data import checks
 from fastsom.model import npz
 from fastsom.model.map import Map, MapLike, map_of
 from fastsom.runtime.arrays import Array
@@ -21,12 +18,11 @@ def save(som: MapLike, path: PathLike) -> None:
     write(som, path, {})
 
 
-def write(stored: MapLike, path: PathLike, extras: dict[str, Any]) -> None:
+def write(som: MapLike, path: PathLike, extras: dict[str, Any]) -> None:
     """Write a map or segments, and more arrays beside them."""
-    if isinstance(stored, Segments):
-        arrays = {"segments": stored.unit_labels, "shares": stored.shares, "merges": stored.merges}
-        extras = extras | arrays | {"evidence": np.array(stored.evidence)}
-    npz.write(map_of(stored), path, extras)
+    if isinstance(som, Segments):
+        extras = extras | stored.arrays_of(som)
+    npz.write(map_of(som), path, extras)
 
 
 def load(path: PathLike) -> Map | Segments:
@@ -46,15 +42,6 @@ def read(path: PathLike) -> tuple[Map | Segments, dict[str, Array]]:
     if "segments" not in arrays:
         return som, arrays
     try:
-        labels = arrays["segments"].astype(np.intp, casting="safe")
-        shares = checks.finite_array(arrays["shares"], "shares")
-        checks.one_per(labels.shape, "segments", som.grid.n_units, "unit")
-        if shares.ndim != 1 or not np.array_equal(np.unique(labels), np.arange(len(shares))):
-            raise ValueError("its segments are not numbered from 0 on")
-        merges = arrays["merges"].astype(float).reshape(len(shares) - 1, 3)
-        evidence = tuple(
-            Evidence(int(n), *rest) for n, *rest in arrays["evidence"].astype(float).tolist()
-        )
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        return stored.segments_from(som, arrays), arrays
+    except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
-    return Segments(som, labels, shares, evidence, merges), arrays

@@ -32,9 +32,9 @@ def run(options: argparse.Namespace) -> None:
     page.write(contents, options.output, "Wines")
     parts = [
         f"{len(wine.data)} wines (UCI Machine Learning Repository), with no scaling and no labels.",
-        textwrap.fill(verdict(contents.assessment, contents.findings), 90),
         segments,
-        contents.profiles,
+        contents.profiles.table(segments.names),
+        textwrap.fill(verdict(contents.assessment, contents.findings), 90),
         contents.assessment.decomposition,
         f"Open {options.output} to explore the map.",
     ]

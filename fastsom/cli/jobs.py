@@ -15,8 +15,9 @@ from fastsom.analysis import files
 from fastsom.analysis.described import tally_with
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, findings_of
 from fastsom.analysis.diagnosis.verdict import verdict
+from fastsom.analysis.segments.find import find_segments, group_units
 from fastsom.analysis.segments.profiles import Profiles
-from fastsom.analysis.segments.segments import find_segments, group_units
+from fastsom.analysis.segments.segments import legend_of
 from fastsom.analysis.tuning.tune import find_best
 from fastsom.cli import data, outputs
 from fastsom.data import checks
@@ -35,6 +36,9 @@ from fastsom.search.metric import METRICS
 from fastsom.training.batch import fit
 from fastsom.training.problem import Problem, prepare
 from fastsom.training.watching import Watch
+
+# These follow a row's identifiers in the file that `map` writes.
+_LAST = "segment", "segment_name", "confidence", "outlier_score"
 
 
 def add_to(commands: Any) -> None:
@@ -148,7 +152,7 @@ def _trained(problem: Problem, options: argparse.Namespace) -> fastsom.Map | fas
         if not options.shape and (options.lattice, options.topology) == ("hex", "torus"):
             shape = shape[0] + shape[0] % 2, shape[1]  # it needs an even number of rows
         grid = fastsom.Grid(shape, options.lattice, options.topology)
-    settings = {"epochs": options.epochs, "watch": Watch(progress=True)}
+    settings: dict[str, Any] = {"epochs": options.epochs, "watch": Watch(progress=True)}
     if options.radius is not None:
         settings["radius"] = options.radius
     if options.segments is None:
@@ -176,14 +180,14 @@ def run_map(options: argparse.Namespace) -> None:
     pl = require("polars")
     som = map_of(stored)
     encoding = encoding_of(som)
-    segments = stored.unit_labels if isinstance(stored, fastsom.Segments) else None
+    segments = legend_of(stored) if isinstance(stored, fastsom.Segments) else None
     searcher = searcher_of(som, options.jobs)
     placed = results.placed(searcher, som.grid, encoding.table(given.table), segments)
     is_mapped = pl.Series(placed["unit"] != NO_UNIT)
-    last = {name: placed.pop(name) for name in ("segment", "outlier_score") if name in placed}
+    last = {name: placed.pop(name) for name in _LAST if name in placed}
     columns = {"row": np.arange(1, len(is_mapped) + 1), "unit": placed.pop("unit")}
     columns |= {name: pl.Series(each).set(~is_mapped, None) for name, each in placed.items()}
-    taken = {*columns, "segment", "outlier_score"}
+    taken = {*columns, *_LAST}
     for name, position in encoding.carried(given.table).items():
         columns[f"{name}_" if name in taken else name] = given.spelled(position)
     columns |= {name: pl.Series(each, nan_to_null=True) for name, each in last.items()}
@@ -226,19 +230,17 @@ def _conclude(
     som = assessment.som
     summary = assessment.summary
     d = assessment.decomposition
-    profiles = None
+    about_map = verdict(assessment, findings)
+    parts: list[object] = [about_map, som]
+    about_segments = {}
     if isinstance(stored, fastsom.Segments):
         means = tally_with(som, given.table, given.table, None, assessment.threads)
         profiles = Profiles(means, stored.unit_labels)
+        parts = [stored, profiles.table(stored.names), about_map]
+        about_segments = _facts_of(stored, profiles)
     print(f"Wrote {options.output}.", file=sys.stderr)
     if not options.json:
-        parts = [
-            verdict(assessment, findings),
-            *([stored, profiles] if profiles else [som]),
-            summary,
-            d,
-        ]
-        print(*parts, "\n".join(map(str, findings)) or "No findings.", sep="\n\n")
+        print(*parts, summary, d, "\n".join(map(str, findings)) or "No findings.", sep="\n\n")
         return
     measures = {
         name: value if math.isfinite(value) else None for name, value in asdict(summary).items()
@@ -246,14 +248,20 @@ def _conclude(
     terms = {name: term.total for name, term in {"total": d, **d.terms}.items()}
     listed = [asdict(each) | {"rows": [row + 1 for row in each.rows]} for each in findings]
     facts = {"shape": som.grid.shape, **measures, "distortion": terms}
-    if profiles:
-        facts["segments"] = [
-            {"size": size, "set_apart_by": profiles.distinctions(i)}
-            for i, size in enumerate(profiles.sizes.tolist())
-        ]
-    _print_json(
-        given, options, facts | {"verdict": verdict(assessment, findings), "findings": listed}
-    )
+    _print_json(given, options, facts | about_segments | {"verdict": about_map, "findings": listed})
+
+
+def _facts_of(segments: fastsom.Segments, profiles: Profiles) -> dict[str, Any]:
+    listed = [
+        {
+            "name": segments.names[number],
+            "size": float(profiles.sizes[number]),
+            "stability": None if math.isnan(stability) else stability,
+            "set_apart_by": profiles.distinctions(number),
+        }
+        for number, stability in enumerate(segments.stability.tolist())
+    ]
+    return {"segments": listed, "segments_verdict": segments.verdict}
 
 
 def _print_json(given: data.DataFile, options: argparse.Namespace, facts: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,19 @@ from fastsom.runtime.extras import require
 from fastsom.search.searcher import Searcher, at_winners
 
 _PLACES = "grid_plane", "grid_row", "grid_column"
+# About a unit and its neighbours have a say in how sure a row's segment is.
+_VOTERS = 6
+
+
+class Legend(NamedTuple):
+    """Each unit's segment, and the segments' names if they have any."""
+
+    unit_labels: Indices
+    names: tuple[str, ...]
 
 
 def assigned(
-    encoding: Encoding, searcher: Searcher, grid: Grid, X: Data, segments: Indices | None = None
+    encoding: Encoding, searcher: Searcher, grid: Grid, X: Data, segments: Legend | None = None
 ) -> Any:
     """Return a frame of each row's identifiers and place, and with `segments` its unit's."""
     source = encoding.source(X)
@@ -32,7 +41,7 @@ def assigned(
 
 
 def _assigned_partition(
-    encoding: Encoding, searcher: Searcher, grid: Grid, segments: Indices | None, partition: Any
+    encoding: Encoding, searcher: Searcher, grid: Grid, segments: Legend | None, partition: Any
 ) -> Any:
     source = FrameSource.of(partition)
     return _frame(encoding, source, placed(searcher, grid, encoding.of_piece(source), segments))
@@ -48,14 +57,14 @@ def _frame(encoding: Encoding, source: Source, results: dict[str, Array]) -> Any
 
 
 def placed(
-    searcher: Searcher, grid: Grid, features: Table, segments: Indices | None = None
+    searcher: Searcher, grid: Grid, features: Table, segments: Legend | None = None
 ) -> dict[str, Array]:
     """Return each row's unit, place on the grid, distance, outlier score and any segment."""
     table = searcher.prototypes.metric.rows(features)
-    like = np.empty((0, 1), np.intp), np.empty((0, 2))
-    parts = table.per_row(partial(_units_and_distances, searcher), searcher.threads, *like)
+    like = np.empty((0, 1), np.intp), np.empty((0, 3 if segments else 2))
+    parts = table.per_row(partial(_measured, searcher, segments), searcher.threads, *like)
     units = np.asarray(parts[0])[:, 0]
-    distances, scores = np.asarray(parts[1]).T
+    distances, scores, *confidence = np.asarray(parts[1]).T
     results = {
         "unit": units,
         **_places(grid, units),
@@ -63,16 +72,30 @@ def placed(
         "outlier_score": scores,
     }
     if segments is not None:
-        results["segment"] = at_winners(segments, units, NO_UNIT)
+        results["segment"] = at_winners(segments.unit_labels, units, NO_UNIT)
+        if segments.names:
+            results["segment_name"] = at_winners(np.array(segments.names), results["segment"], "")
+        results["confidence"] = confidence[0]
     return results
 
 
-def _units_and_distances(searcher: Searcher, piece: Table, threads: int) -> list[Array]:
-    nearest = searcher.on(threads).nearest(piece)
-    return [
-        nearest.units,
-        np.column_stack([nearest.distances, searcher.scaled_for_gaps(piece, nearest)]),
-    ]
+def _measured(
+    searcher: Searcher, segments: Legend | None, piece: Table, threads: int
+) -> list[Array]:
+    k = min(_VOTERS, len(segments.unit_labels)) if segments else 1
+    nearest = searcher.on(threads).nearest(piece, k)
+    measures = [nearest.distances[:, 0], searcher.scaled_for_gaps(piece, nearest)]
+    if segments:
+        measures.append(_confidence(segments.unit_labels, nearest.units, nearest.distances))
+    return [nearest.units[:, :1], np.column_stack(measures)]
+
+
+def _confidence(unit_labels: Indices, units: Indices, distances: Floats) -> Floats:
+    """Let each row's nearest units vote, by inverse squared distance, for the winner's segment."""
+    labels = at_winners(unit_labels, units, NO_UNIT)
+    ratios = np.divide(distances[:, :1], distances, np.ones(units.shape), where=distances != 0)
+    votes = ratios**2
+    return np.asarray((votes * (labels == labels[:, :1])).sum(axis=1) / votes.sum(axis=1))
 
 
 def _places(grid: Grid, units: Indices) -> dict[str, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsom import quality
+from fastsom.analysis.segments.segments import Segments, legend_of
 from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.data.labels import by_label
@@ -83,11 +84,18 @@ def _per_unit(grid: Grid, array: Array, name: str) -> Array:
     return array.ravel()
 
 
-def clusters(som: MapLike, labels: ArrayLike, *, ax: Any = None, title: str = "Clusters") -> "Axes":
+def clusters(
+    som: MapLike, labels: ArrayLike | None = None, *, ax: Any = None, title: str = "Clusters"
+) -> "Axes":
     """Colour each unit by a label, such as one from `cluster_units`, and name each group on it.
 
-    A unit whose label is missing is grey.
+    A unit whose label is missing is grey. Segments need no labels, and show their own names.
     """
+    if labels is None:
+        if not isinstance(som, Segments):
+            raise TypeError("a map needs labels, one for each unit; segments have their own")
+        has_names = bool(legend_of(som).names)
+        labels = np.array(som.names)[som.unit_labels] if has_names else som.unit_labels
     som = map_of(som)
     given: Array = np.ma.asarray(by_label(labels, None, "labels", "unit"), object)
     names, numbers = classes(_per_unit(som.grid, given, "labels"))

@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 
 # Few segments' means lie farther out, so the colours end here.
 _SCALE_SDS = 2.5
+# A segment's name is wrapped after so many letters.
+_NAME_LETTERS = 12
+
+
+def _names(segments: Segments) -> list[str]:
+    return [canvas.wrapped(name, _NAME_LETTERS) for name in segments.names]
+
+
+def _column_width(segments: Segments) -> float:
+    """Return the inches that hold a segment's figures and its name."""
+    return max(0.62, 0.09 * min(max(map(len, segments.names)), _NAME_LETTERS))
 
 
 def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "Axes":
@@ -30,7 +41,7 @@ def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "
     )
     names = [canvas.wrapped(means.names[f], 40) for f in order.tolist()]
     height = 1.4 + 0.18 * sum(name.count("\n") + 1.6 for name in names)
-    axes: Axes = canvas.panel(ax, (4 + 0.62 * segments.n_segments, height))
+    axes: Axes = canvas.panel(ax, (4 + _column_width(segments) * segments.n_segments, height))
     image = axes.imshow(
         found.scores[:, order].T, cmap="RdBu_r", vmin=-_SCALE_SDS, vmax=_SCALE_SDS, aspect="auto"
     )
@@ -47,9 +58,8 @@ def profiles(segments: Segments, X: Data, *, top: int = 30, ax: Any = None) -> "
         )
     axes.set_yticks(range(len(order)), names, **canvas.plain(*names))
     shares = found.sizes / found.sizes.sum()
-    axes.set_xticks(
-        range(len(shares)), [f"{i}\n{share:.1%}" for i, share in enumerate(shares)], size="small"
-    )
+    ticks = [f"{name}\n{share:.1%}" for name, share in zip(_names(segments), shares, strict=True)]
+    axes.set_xticks(range(len(ticks)), ticks, size="small", **canvas.plain(*ticks))
     axes.set(title="Means by segment", xlabel="segment")
     axes.figure.colorbar(image, label="sds from the whole", extend="both")
     return axes
@@ -62,15 +72,22 @@ def tree(segments: Segments, *, ax: Any = None) -> "Axes":
     for kept, gone, _ in steps:
         members[int(kept)] += members.pop(int(gone))
     order = members[0]
-    axes: Axes = canvas.panel(ax, (2.5 + 0.35 * len(order), 3.5))
+    ticks = [
+        name if np.isnan(stability) else f"{name}\n{stability:.2f}"
+        for name, stability in zip(_names(segments), segments.stability, strict=True)
+    ]
+    axes: Axes = canvas.panel(ax, (2.5 + _column_width(segments) * len(order), 3.5))
     tips = {segment: (float(place), 0.0) for place, segment in enumerate(order)}
     for kept, gone, height in steps:
         (left, low) = tips[int(kept)]
         (right, other) = tips.pop(int(gone))
         axes.plot([left, left, right, right], [low, height, height, other], color=canvas.BLUE)
         tips[int(kept)] = (left + right) / 2, height
-    axes.set_xticks(range(len(order)), list(map(str, order)))
+    axes.set_xticks(range(len(order)), [ticks[each] for each in order], **canvas.plain(*ticks))
     axes.set(
-        title="Merge tree", xlabel="segment", ylabel="share of the variance lost", ylim=(0, None)
+        title="Merge tree",
+        xlabel="segment, and its stability",
+        ylabel="share of the variance lost",
+        ylim=(0, None),
     )
     return axes

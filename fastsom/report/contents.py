@@ -4,9 +4,10 @@ from typing import Any
 
 from fastsom.analysis.described import annotations, described, with_described
 from fastsom.analysis.diagnosis.diagnose import findings_of
-from fastsom.analysis.segments.points import Space, sample_size
+from fastsom.analysis.segments.find import group_units
 from fastsom.analysis.segments.profiles import Profiles
-from fastsom.analysis.segments.segments import Segments, segments_of
+from fastsom.analysis.segments.sample import sample_size
+from fastsom.analysis.segments.segments import Segments
 from fastsom.analysis.tally import tally
 from fastsom.data.source import Data, Source
 from fastsom.model.map import MapLike, encoding_of, map_of
@@ -49,13 +50,15 @@ class Contents:
         # For a file, a winner for each row would make the memory grow with the rows.
         keep_rows = rows or bool(asked) or (source.is_resident and not source.is_mapped)
         self.assessment = assessment = assess(
-            som, encoding.table(source), threads, n_sampled=sample_size(som), keep_rows=keep_rows
+            som,
+            encoding.table(source),
+            threads,
+            n_sampled=sample_size(som.n_features),
+            keep_rows=keep_rows,
         )
         self.findings = findings_of(assessment)
         if not isinstance(given, Segments):
-            space = Space(som, threads)
-            sample = assessment.sample
-            given = segments_of(som, space, space.of_sample(sample.table, sample.winners), None)
+            given = group_units(som, assessment.sample.table, None, threads)
         self.segments = given
 
         winners = assessment.winners

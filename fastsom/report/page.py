@@ -145,10 +145,15 @@ def _segments(contents: Contents) -> str:
             lines = [f"Counted with segment {hosts[segment]}"]
         cards.append(
             f'<button class="segment" style="border-left-color: {color}">'
-            f'<b>Segment {segment}</b> <span class="size">{size}</span>'
+            f'<b>{escape(_title(contents, segment))}</b> <span class="size">{size}</span>'
             f"{''.join(f'<small>{escape(line)}</small>' for line in lines)}</button>"
         )
     return "".join(cards)
+
+
+def _title(contents: Contents, segment: int) -> str:
+    name = contents.segments.names[segment]
+    return f"Segment {segment}" if name == str(segment) else f"{segment}: {name}"
 
 
 def _findings(contents: Contents) -> str:

@@ -78,11 +78,26 @@ def test_a_stored_checkpoint_is_resumed(tmp_path, folder):
     np.testing.assert_allclose(som.codebook, fastsom.train(X, (3,), 4).codebook)
 
 
-def test_segments_of_format_version_2_open_whole():
+def test_segments_of_format_version_2_open_whole(tmp_path):
     segments = fastsom.load(SECOND / "segments.npz")
-    assert_opens_as_recorded(segments, "segments")
+    fastsom.save(segments, tmp_path / "again.npz")
     customers = pd.read_csv(TABLES / "customers.csv")
-    assert np.bincount(segments.predict(customers)).tolist() == RECORDED["sizes"]
+    recorded = RECORDED["segments"].copy()
+    merges = np.array(recorded.pop("merges"), float)
+    for each in (segments, fastsom.load(tmp_path / "again.npz")):
+        assert {name: contents(getattr(each, name)) for name in recorded} == recorded
+        np.testing.assert_allclose(each.merges, merges, rtol=1e-14)
+        assert each.evidence[0]._fields == ("n_segments", "z", "depth", "explained_variance")
+        assert np.bincount(each.predict(customers)).tolist() == RECORDED["sizes"]
+
+
+def test_segments_of_format_version_2_can_be_merged_but_not_split():
+    segments = fastsom.load(SECOND / "segments.npz")
+    assert "stability is unknown" in segments.verdict
+    assert segments.cut(2).explained_variance == pytest.approx(np.ptp(segments.merges[-2:, 2]))
+    assert segments.merge([0, 3]).shares[0] == pytest.approx(segments.shares[[0, 3]].sum())
+    with pytest.raises(ValueError, match="no finer parts"):
+        segments.split(0)
 
 
 @pytest.mark.parametrize("name", ["field", "command", "checkpoint"])

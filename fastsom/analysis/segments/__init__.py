@@ -1,1 +1,1 @@
-"""Groups of units, parted where the rows thin out."""
+"""Groups of units, found from the links between near rows. ``docs/segments.md`` has the method."""

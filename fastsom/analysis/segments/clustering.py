@@ -1,13 +1,18 @@
 """`cluster_units`: group the units of any map."""
 
+from contextlib import suppress
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis.segments.partition import partition
-from fastsom.analysis.segments.points import Space
+from fastsom.analysis.segments.find import group_units
+from fastsom.analysis.segments.grouping import TooFewUnitsError
+from fastsom.analysis.segments.sample import sample_size
 from fastsom.analysis.segments.ward import ward
 from fastsom.data import checks
 from fastsom.data.source import Data
-from fastsom.model.map import MapLike, map_of, prototypes_of, stats_for, table_for
+from fastsom.data.table import Table
+from fastsom.model.map import Map, MapLike, map_of, prototypes_of, stats_for, table_for
 from fastsom.runtime.arrays import Indices
 from fastsom.runtime.pool import thread_count
 from fastsom.search.stats import VoronoiStats
@@ -40,7 +45,6 @@ def cluster_units(
 
     Examples
     --------
-    >>> from fastsom import Map
     >>> som = Map([[0], [1], [9], [0.5]], (4,))
     >>> cluster_units(som, 2), cluster_units(som, 2, connected=True)
     (array([0, 0, 1, 0]), array([0, 0, 1, 1]))
@@ -56,20 +60,30 @@ def cluster_units(
         raise ValueError("sample_weight weighs the rows of X, so it needs X")
     if connected and method != "ward":
         raise ValueError('connected clusters come from method="ward"')
-    if method == "valleys" or count is None:
-        space = Space(som, threads)
-        if X is None or isinstance(X, VoronoiStats):
-            points = space.simulated(
-                None if X is None else stats_for(som, X, sample_weight, threads)
-            )
+
+    def by_rows(count: int | None) -> Indices:
+        if X is None:
+            table = Table(prototypes_of(som).codebook)
+        elif isinstance(X, VoronoiStats):
+            table = _stand_ins(som, stats_for(som, X, sample_weight, threads))
         else:
-            points = space.sampled(table_for(som, X, sample_weight))
-        if count is None or count <= len(
-            set(points.units.tolist())
-        ):  # else empty units must part too
-            labels = partition(points, space.of(prototypes_of(som).codebook), count).unit_labels
-            if method == "valleys":
-                return labels
-            count = int(labels.max()) + 1
+            table = table_for(som, X, sample_weight)
+        return np.array(group_units(som, table, count, threads).unit_labels)
+
+    if method == "valleys":
+        with suppress(TooFewUnitsError):  # then units without rows must part too, as Ward's do
+            return by_rows(count)
     hits = None if X is None else stats_for(som, X, sample_weight, threads).hits
-    return ward(som, count, hits, connected=connected)
+    return ward(som, count or int(by_rows(None).max()) + 1, hits, connected=connected)
+
+
+def _stand_ins(som: Map, stats: VoronoiStats) -> Table:
+    """Draw rows around each unit's centroid."""
+    total = stats.hits.sum()
+    n_rows = int(min(total / min(stats.hits[stats.hits > 0].min(), 1), sample_size(som.n_features)))
+    units = np.searchsorted(stats.hits.cumsum(), (np.arange(n_rows) + 0.5) * total / n_rows)
+    centroids = np.where(stats.counts > 0, stats.centroids, prototypes_of(som).codebook)
+    # Twice the variance, so that the draws of neighbouring units run together as their rows do.
+    sds = np.sqrt(2 * stats.scatter / np.where(stats.counts > 0, stats.counts, 1))
+    noise = np.random.default_rng(0).standard_normal((n_rows, som.n_features))
+    return Table(centroids[units] + sds[units] * noise)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsom.analysis.tally import Tally
-from fastsom.runtime.arrays import Indices
+from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:
@@ -29,19 +29,37 @@ class Profiles:
 
     def distinctions(self, group: int) -> list[str]:
         """Describe the few columns that set a group apart, the most telling first."""
-        tally, scores = self.tally, self.scores[group]
-        # A category is told by the level that the group has more of.
-        telling = np.where(tally.is_level, scores, np.abs(scores))
+        tally = self.tally
+        telling = self._marks(group)
         order = np.argsort(-telling, kind="stable")
         firsts = np.sort(np.unique(tally.sources[order], return_index=True)[1])
         return [
             f"{tally.names[i]}: {tally.spelled(i, self.means[group, i])} "
             f"against {tally.spelled(i, tally.whole[i])}"
-            for i in order[firsts[:_MOST_NAMED]].tolist()
-            if telling[i] > _NOTABLE
+            for rank, i in enumerate(order[firsts[:_MOST_NAMED]].tolist())
+            if telling[i] > (_NOTABLE if rank else 0)
         ]
 
-    def to_frame(self, plain_names: Sequence[str] | None) -> "pd.DataFrame":
+    def _marks(self, group: int) -> Floats:
+        """Return by how many sds a group differs both from the other rows and from most groups.
+
+        The first alone would tell a large group by what a small one has and it lacks.
+        """
+        scores = self.scores[group]
+        is_other = (np.arange(len(self.sizes)) != group) & (self.sizes > 0)
+        if not is_other.any():
+            return np.zeros(len(scores))
+        from_rest = np.abs(scores) * self.sizes.sum() / self.sizes[is_other].sum()
+        from_each = np.sign(scores) * (scores - self.scores[is_other])
+        marks = np.minimum(from_rest, np.quantile(from_each, 0.5, axis=0, method="lower"))
+        # A group in the middle of all others has no such mark, and is told by the first alone.
+        marks = np.maximum(marks, np.minimum(from_rest, 1) * _NOTABLE)
+        # A category is told by the level that the group has more of.
+        is_lacking = self.tally.is_level & (scores < 0)
+        has_levels = np.bincount(self.tally.sources)[self.tally.sources] > 1
+        return np.asarray(np.where(is_lacking & has_levels, 0, marks))
+
+    def to_frame(self, plain_names: Sequence[str] | None, groups: Sequence[str]) -> "pd.DataFrame":
         """Return the frame that `Segments.profile` describes. A plain map gives the names."""
         pandas = require("pandas")
         names = self.tally.names.copy()
@@ -55,13 +73,19 @@ class Profiles:
         frame: Any = pandas.concat(
             [pandas.DataFrame(own), pandas.DataFrame(self.means, columns=names)], axis=1
         )
+        if groups:
+            frame.index = list(groups)
         frame.attrs["whole"] = dict(zip(names, self.tally.whole.tolist(), strict=True))
         return frame.rename_axis("segment")  # type: ignore[no-any-return]
 
-    def __str__(self) -> str:
+    def table(self, groups: Sequence[str]) -> str:
+        """Write a line for each group, under these names."""
         shares = self.sizes / self.sizes.sum()
+        width = max(map(len, ("segment", *groups)))
         lines = [
-            f"{group:7}{size:12,.0f}{share:8.1%}  {'; '.join(self.distinctions(group))}"
-            for group, (size, share) in enumerate(zip(self.sizes, shares, strict=True))
+            f"{name:{width}}{size:12,.0f}{share:8.1%}  {'; '.join(self.distinctions(group))}"
+            for group, (name, size, share) in enumerate(
+                zip(groups, self.sizes, shares, strict=False)
+            )
         ]
-        return "\n".join(["segment        size   share  set apart by", *lines])
+        return "\n".join([f"{'segment':{width}}        size   share  set apart by", *lines])

@@ -1,8 +1,8 @@
-"""`Segments`, and `segment`, which finds them."""
+"""`Segments`: a map whose units are grouped, and what can be done with it."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
@@ -11,79 +11,150 @@ from numpy.typing import ArrayLike
 from fastsom.analysis import units
 from fastsom.analysis.described import annotations, tally_with
 from fastsom.analysis.segments import profiles
-from fastsom.analysis.segments.partition import Evidence, partition
-from fastsom.analysis.segments.points import Points, Space
+from fastsom.analysis.segments.grouping import Evidence, Found, Valley
+from fastsom.analysis.segments.tree import Tree
+from fastsom.analysis.segments.verdict import verdict
 from fastsom.data import checks
 from fastsom.data.cells import classes
-from fastsom.data.intake import as_source
-from fastsom.data.sampling import RowSampler
 from fastsom.data.source import Data
-from fastsom.data.table import Table
-from fastsom.geometry.grid import Grid, GridLike
 from fastsom.model import results
 from fastsom.model.containers import Cube, HasColumns
-from fastsom.model.map import (
-    Map,
-    MapLike,
-    encoding_of,
-    map_of,
-    prototypes_of,
-    searcher_of,
-    table_for,
-)
-from fastsom.runtime.arrays import NO_UNIT, Floats, Indices
+from fastsom.model.map import Map, encoding_of, searcher_of, table_for
+from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, frozen
 from fastsom.runtime.extras import require
 from fastsom.runtime.pool import thread_count
 from fastsom.search.searcher import at_winners
-from fastsom.training.batch import fit
-from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
-from fastsom.training.start import usual_units
-from fastsom.training.watching import Watch
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# Units must follow small groups, which a larger radius would smooth away.
-_RADIUS = 0.3
-# More units than this squared only slow the grouping down.
-_MOST_SIDE = 18
-# A segment that was asked for needs a few units.
-_UNITS_PER_SEGMENT = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Segments:
     """A map whose units are grouped. It is immutable and holds no training data.
 
-    Print it to see the evidence for the number of segments, and for its rivals.
+    Print it to see the verdict, each segment's stability, and the rival numbers of segments.
 
     Attributes
     ----------
     map : Map
-    unit_labels : ndarray of shape (n_units,)
-        Each unit's segment, from 0 for the largest.
-    shares : ndarray of shape (n_segments,)
-        Of the rows from which they were found.
-    evidence : tuple of Evidence
-    merges : ndarray of shape (n_segments - 1, 3)
-        The order in which segments would merge: their two numbers, and the share of the variance
-        that is no longer explained after that merge.
     """
 
     map: Map
-    unit_labels: Indices
-    shares: Floats
-    evidence: tuple[Evidence, ...]
-    merges: Floats
-
-    def __post_init__(self) -> None:
-        for name in ("unit_labels", "shares", "merges"):
-            getattr(self, name).setflags(write=False)
+    _found: Found
+    _names: tuple[str, ...] = ()  # none, or one for each segment, which may be empty
 
     @property
     def n_segments(self) -> int:
         """The number of segments."""
-        return len(self.shares)
+        return self._found.tree.count
+
+    @cached_property
+    def unit_labels(self) -> Indices:
+        """Each unit's segment, from 0 for the largest."""
+        tree = self._found.tree
+        return frozen(tree.labels[tree.nodes])
+
+    @property
+    def shares(self) -> Floats:
+        """Each segment's share of the rows from which they were found."""
+        tree = self._found.tree
+        return frozen(np.bincount(tree.labels, tree.shares))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each segment's name, which is its number until you `rename` it."""
+        given = self._names or ("",) * self.n_segments
+        return tuple(name or str(number) for number, name in enumerate(given))
+
+    @property
+    def stability(self) -> Floats:
+        """How much of each segment comes back on resampled rows, from 0 to 1 (Jaccard)."""
+        return frozen(self._found.stability)
+
+    @property
+    def verdict(self) -> str:
+        """Whether these are groups or slices of one cloud, and whether they can be relied on."""
+        return verdict(self._found.kind, self.stability)
+
+    @property
+    def explained_variance(self) -> float:
+        """The share of the features' variance that lies between the segments."""
+        tree = self._found.tree
+        return tree.explained(tree.labels)
+
+    @property
+    def evidence(self) -> tuple[Evidence | Valley, ...]:
+        """What spoke for the number that was found, and for its rivals."""
+        return self._found.evidence
+
+    @property
+    def merges(self) -> Floats:
+        """A row for each step toward one segment: two numbers, and the variance lost so far."""
+        return frozen(self._found.tree.merges())
+
+    def cut(self, n_segments: int) -> "Segments":
+        """Return another level of the same tree. Finer segments lie within the coarser ones."""
+        tree = self._found.tree
+        count = checks.integer(n_segments, "n_segments", 1, len(tree.shares))
+        return self._moved_to(replace(tree, count=count))
+
+    def split(self, segment: int | str) -> "Segments":
+        """Return the segments with one of them, given by number or name, cut in two."""
+        return self._moved_to(self._found.tree.split(self._number(segment)))
+
+    def merge(self, segments: Iterable[int | str]) -> "Segments":
+        """Return the segments with some of them, given by number or name, made one."""
+        listed = [cast(str, segments)] if np.isscalar(segments) else segments
+        numbers = sorted({self._number(each) for each in listed})
+        if len(numbers) < 2:
+            raise ValueError("merge needs a list of at least two different segments")
+        return self._moved_to(self._found.tree.merged(numbers))
+
+    def rename(self, names: Mapping[Any, str]) -> "Segments":
+        """Return the segments with new names, as in ``{0: "students"}``.
+
+        A segment keeps its name for as long as it keeps its units, even if its number changes.
+        """
+        if not isinstance(names, Mapping):
+            raise TypeError("names must be a dict such as {0: 'students'}")
+        given = list(self._names or ("",) * self.n_segments)
+        for segment, name in names.items():
+            if not isinstance(name, str):
+                raise TypeError(f"a segment's name must be text, not {name!r}")
+            given[self._number(segment)] = name
+        renamed = replace(self, _names=tuple(given) if any(given) else ())
+        for name in given:
+            if renamed.names.count(name) > 1:
+                raise ValueError(f"two segments would have the name {name!r}")
+        return renamed
+
+    def _number(self, segment: int | str) -> int:
+        if isinstance(segment, str):
+            return self.names.index(checks.option(segment, "segment", self.names))
+        return checks.integer(segment, "segment", 0, self.n_segments - 1)
+
+    def _moved_to(self, tree: Tree) -> "Segments":
+        """Return other segments of the same nodes. Those that stay keep name and stability."""
+        found = self._found
+        stability = np.empty(tree.count)
+        names = [""] * tree.count
+        kind = found.kind
+        for number in range(tree.count):
+            is_member = tree.labels == number
+            before = np.unique(found.tree.labels[is_member])
+            is_whole = np.array_equal(np.isin(found.tree.labels, before), is_member)
+            if not is_whole:
+                kind = "slices" if kind in ("slices", "cloud") else "unknown"
+                stability[number] = tree.stability(is_member)
+            elif len(before) > 1:  # it comes back as one branch, or else in its parts
+                of_parts = np.average(self.stability[before], weights=self.shares[before])
+                stability[number] = np.maximum(tree.stability(is_member), of_parts)
+            else:
+                stability[number] = self.stability[before[0]]
+                names[number] = self._names[before[0]] if self._names else ""
+        kept = tuple(names) if any(names) else ()
+        return Segments(self.map, Found(tree, stability, kind, found.evidence), kept)
 
     def predict(self, X: Data, *, n_jobs: int | None = None) -> Indices:
         """Return each row's segment, or -1 if it has no winner."""
@@ -98,10 +169,14 @@ class Segments:
     @overload
     def assign(self, X: Data, *, n_jobs: int | None = None) -> "pd.DataFrame": ...
     def assign(self, X: Any, *, n_jobs: int | None = None) -> object:
-        """Return the frame of `Map.assign`, with the column ``segment``."""
+        """Return the frame of `Map.assign`, with each row's ``segment`` and ``confidence``.
+
+        The confidence is near 1 inside a segment, and near 0.5 on a border. Segments that have
+        names add ``segment_name``.
+        """
         som = self.map
         searcher = searcher_of(som, n_jobs)
-        return results.assigned(encoding_of(som), searcher, som.grid, X, self.unit_labels)
+        return results.assigned(encoding_of(som), searcher, som.grid, X, legend_of(self))
 
     def profile(
         self,
@@ -116,12 +191,14 @@ class Segments:
         It has the segment's ``size`` and ``share``, and the columns that it is ``set apart by``,
         with its means against the whole's. Then come the mean of each number and the share of each
         level. The whole's are in ``attrs["whole"]``. `describe` adds columns, as for `report`.
+        Segments that have names are listed by them.
         """
         som = self.map
         source = encoding_of(som).source(X, sample_weight)
         means = tally_with(som, source, annotations(X, source), describe, thread_count(n_jobs))
         plain_names = None if som.columns else som.feature_names
-        return profiles.Profiles(means, self.unit_labels).to_frame(plain_names)
+        found = profiles.Profiles(means, self.unit_labels)
+        return found.to_frame(plain_names, legend_of(self).names)
 
     def counts(
         self, X: Data, by: Any, *, sample_weight: ArrayLike | None = None, n_jobs: int | None = None
@@ -140,109 +217,34 @@ class Segments:
         )
         found = units.count_labels(self.n_segments, groups, *classes(labels, "by"), table.weights)
         counts = found.counts.T if table.weights is not None else found.counts.T.astype(int)
-        frame = require("pandas").DataFrame(counts, found.labels)
+        frame = require("pandas").DataFrame(counts, found.labels, legend_of(self).names or None)
         return cast("pd.DataFrame", frame.rename_axis(index=name, columns="segment"))
 
     def __repr__(self) -> str:
-        shares = ", ".join(f"{share:.1%}" for share in self.shares)
-        noun = "segments" if self.n_segments > 1 else "segment"
+        width = max(map(len, ("segment", *self.names)))
         lines = [
-            f"{self.n_segments} {noun} ({shares}) on {self.map.grid}",
-            "  segments  explained  weakest valley: z  depth",
+            self.verdict,
+            f"They explain {self.explained_variance:.1%} of the variance, on {self.map.grid}.",
+            f"  {'segment':{width}}   share  stability",
         ]
-        for count, z, depth, explained in self.evidence:
-            mark = "*" if count == self.n_segments else " "
-            valley = f"{z:19.1f}{depth:7.2f}" if count > 1 else ""
-            lines.append(f"{mark}{count:9}{explained:11.1%}{valley}")
+        for name, share, stability in zip(self.names, self.shares, self.stability, strict=True):
+            lines.append(f"  {name:{width}}{share:8.1%}{stability:11.2f}")
+        if self.n_segments == 1:
+            del lines[1:]
+        if len(self.evidence) > 1:
+            _, first_name, second_name, _ = self.evidence[0]._fields
+            lines.append(f"  segments tried{first_name:>10}{second_name:>12}  explained")
+            for count, first, second, explained in self.evidence:
+                lines.append(f"  {count:14}{first:10.1f}{second:12.2f}{explained:11.1%}")
         lines += self.map.columns.close_calls if self.map.columns else []
         return "\n".join(lines)
 
 
-def segment(
-    X: Data,
-    n_segments: int | None = None,
-    som: MapLike | None = None,
-    *,
-    grid: GridLike | None = None,
-    columns: ColumnsRequest = "auto",
-    sample_weight: ArrayLike | None = None,
-    feature_weights: WeightsRequest = None,
-    feature_names: Sequence[str] | None = None,
-    sample_dims: str | Sequence[str] | None = None,
-    n_jobs: int | None = None,
-    **options: Any,
-) -> Segments:
-    """Find the groups in the data, and how many there are.
-
-    Units are merged until the rows thin out between any two groups. A cloud without such a valley
-    is one segment, unless it is so lopsided that it is better read as two.
-
-    Parameters
-    ----------
-    X, grid, columns, sample_weight, feature_weights, feature_names, sample_dims, n_jobs, **options
-        As for `train`. By default the map is a hex sheet of up to 18 × 18 units, and ends at a
-        radius of 0.3.
-    n_segments : int, optional
-    som : Map, optional
-        Group the units of this map, and train none.
-
-    Examples
-    --------
-    >>> rng = np.random.default_rng(0)
-    >>> X = np.vstack([rng.normal(0, 1, (900, 3)), rng.normal(8, 1, (100, 3))])
-    >>> segment(X).shares
-    array([0.9, 0.1])
-    """
-    n_segments = None if n_segments is None else checks.integer(n_segments, "n_segments", 1)
-    if som is not None:
-        if options or any(each is not None for each in (grid, feature_weights, feature_names)):
-            raise ValueError("som is already trained, so no options for training can be given")
-        som = map_of(som)
-        source = as_source(X, sample_weight, sample_dims, som.feature_axes)
-        return group_units(som, encoding_of(som).table(source), n_segments, thread_count(n_jobs))
-    problem = prepare(
-        X,
-        sample_weight,
-        columns=columns,
-        feature_weights=feature_weights,
-        feature_names=feature_names,
-        sample_dims=sample_dims,
-        metric=options.pop("metric", None),
-        neighborhood=options.pop("neighborhood", None),
-        init=options.get("init"),
-        n_jobs=n_jobs,
-    )
-    watch = Watch(
-        progress=options.pop("progress", False),
-        callback=options.pop("callback", None),
-        checkpoint=options.pop("checkpoint", None),
-    )
-    return find_segments(problem, n_segments, grid, watch=watch, **options)
+def contents_of(segments: Segments) -> tuple[Found, tuple[str, ...]]:
+    """Return all that segments hold beside their map. The names are those that were given."""
+    return segments._found, segments._names
 
 
-def find_segments(
-    problem: Problem, n_segments: int | None, grid: GridLike | None, **options: Any
-) -> Segments:
-    """Train a map that suits segments, with any `options` of `fit`, and group its units."""
-    if grid is None and isinstance(options.get("init", "pca"), str):
-        usual_side = round(math.sqrt(usual_units(RowSampler(problem.table).n_positive)))
-        least_side = math.ceil(math.sqrt(_UNITS_PER_SEGMENT * (n_segments or 1)))
-        side = max(min(usual_side, _MOST_SIDE), least_side)
-        grid = Grid((side, side), "hex")
-    options.setdefault("radius", _RADIUS)
-    som = fit(problem, grid, **options)
-    return group_units(som, problem.table, n_segments, problem.threads)
-
-
-def group_units(som: Map, features: Table, n_segments: int | None, threads: int) -> Segments:
-    """Group a map's units by its rows."""
-    space = Space(som, threads)
-    points = space.sampled(prototypes_of(som).metric.rows(features))
-    return segments_of(som, space, points, n_segments)
-
-
-def segments_of(som: Map, space: Space, points: Points, n_segments: int | None) -> Segments:
-    """Group a map's units by a sample of its rows."""
-    labels, evidence, merges = partition(points, space.of(prototypes_of(som).codebook), n_segments)
-    shares = np.bincount(labels, points.shares).astype(np.float64)
-    return Segments(som, labels, shares, evidence, merges)
+def legend_of(segments: Segments) -> results.Legend:
+    """Return what turns a row's unit into its segment."""
+    return results.Legend(segments.unit_labels, segments.names if segments._names else ())

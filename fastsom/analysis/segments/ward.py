@@ -1,4 +1,4 @@
-"""Ward's method on a map's prototypes."""
+"""Ward's method, on a map's prototypes or on any weighted points."""
 
 import heapq
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ class _Clusters:
 
     def __init__(self, points: Floats, weights: Floats) -> None:
         self.points = padded(points, (1, CHUNK))
-        self.weights = weights
+        self.weights = weights.copy()
 
     def costs(self, cluster: int, others: Indices) -> Floats:
         """Return by how much each merge would raise the sum of squares (Ward's criterion)."""
@@ -39,20 +39,28 @@ def ward(som: Map, n_clusters: int, hits: Floats | None, *, connected: bool) -> 
     n_units = som.grid.n_units
     n_merges = n_units - n_clusters
     weights = np.ones(n_units) if hits is None else np.maximum(hits / hits[hits > 0].min(), _EMPTY)
-    clusters = _Clusters(prototypes.codebook * np.sqrt(prototypes.weights), weights)
-    merges = list(_neighbor_merges(som, clusters)) if connected else _any_merges(clusters)
+    points = prototypes.codebook * np.sqrt(prototypes.weights)
+    if connected:
+        merges = list(_neighbor_merges(som, _Clusters(points, weights)))
+    else:
+        merges = [join[1:] for join in cheapest_joins(points, weights)]
     if len(merges) < n_merges:
         raise ValueError(f"the graph has {n_units - len(merges)} parts, more than n_clusters")
+    return labels_after(np.array(merges[:n_merges], np.intp), n_units)
 
+
+def labels_after(joins: Indices, n_points: int) -> Indices:
+    """Return each point's cluster once some pairs of points are joined."""
     from scipy.sparse import coo_array, csgraph
 
-    first, second = np.array(merges[:n_merges], np.int32).reshape(-1, 2).T
-    links = coo_array((np.ones(n_merges), (first, second)), shape=(n_units, n_units))
+    first, second = joins.astype(np.int32).reshape(-1, 2).T
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(n_points, n_points))
     return csgraph.connected_components(links, directed=False)[1].astype(np.intp)
 
 
-def _any_merges(clusters: _Clusters) -> list[tuple[int, int]]:
-    """List all merges, the cheapest first, by following chains of nearest neighbours."""
+def cheapest_joins(points: Floats, weights: Floats) -> list[tuple[float, int, int]]:
+    """List all merges with their costs, the cheapest first, by chains of nearest neighbours."""
+    clusters = _Clusters(points, weights)
     alive = np.arange(len(clusters.weights))
     chain = [0]
     merges = []
@@ -67,7 +75,7 @@ def _any_merges(clusters: _Clusters) -> list[tuple[int, int]]:
             alive, chain = others, chain or [kept]
         else:
             chain.append(int(others[costs.argmin()]))
-    return [(kept, gone) for _, kept, gone in sorted(merges)]
+    return sorted(merges)
 
 
 def _neighbor_merges(som: Map, clusters: _Clusters) -> Iterator[tuple[int, int]]:

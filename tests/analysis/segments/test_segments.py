@@ -27,6 +27,7 @@ def test_cells_are_found_down_to_the_rarest():
     found = segment(X)
     assert found.n_segments == 15
     assert adjusted_rand_score(truth, found.predict(X)) > 0.99
+    assert adjusted_rand_score(truth, segment(X, 15).predict(X)) > 0.99
 
 
 @pytest.mark.parametrize("count", [None, 4])
@@ -81,8 +82,7 @@ def test_a_profile_speaks_in_the_users_terms():
     assert profile["set apart by"][0].startswith("plan=basic: 100% against 46%")
     crossed = pd.crosstab(CUSTOMERS["region"], found.predict(CUSTOMERS))
     assert_array_equal(found.counts(CUSTOMERS, "region"), crossed)
-    assert [each.n_segments for each in found.evidence] == [2, 3, 4, 5, 6]
-    assert [each.z > 2.3 for each in found.evidence] == [True] * 3 + [False] * 2
+    assert max(found.evidence, key=lambda each: each.contrast).n_segments == 4
 
 
 def test_a_profile_describes_other_columns_on_request():
