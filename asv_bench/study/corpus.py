@@ -5,6 +5,7 @@ groups, with 0 for a row that is not scored. The peers' CSV file has a row for e
 ("untold" or "told"), battery and name, and then a column for each peer.
 """
 
+import re
 import sys
 
 import pandas as pd
@@ -47,7 +48,7 @@ def repeatability(table, segments, labels):
 
 def measured(path):
     table = pd.read_parquet(path)
-    names = [name for name in table if str(name).startswith("truth")]
+    names = [name for name in table if re.fullmatch(r"truth\d+", str(name))]
     truths = [table.pop(name).to_numpy() for name in names]
     segments = fastsom.segment(table)
     labels = segments.predict(table)

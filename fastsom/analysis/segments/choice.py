@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from fastsom.runtime.arrays import Floats, Indices
 GROUPS = 1.45
 #: From this one on, few rows lie between its groups.
 DISTINCT = 3.2
-# From this one on, even its smallest group counts, however clear a coarser grouping is.
+# From this one on, even its smallest group counts.
 _CLEAR = 5.0
 #: And no cloud gives this one by chance, however few its rows.
 BEYOND_CHANCE = 7.0
@@ -75,7 +76,10 @@ class Grouping(NamedTuple):
 
 
 def _contrasts(steps: ArrayLike, counts: ArrayLike) -> Floats:
-    """Allow for the steps of one cloud, which shrink as it is cut into more groups."""
+    """Put steps on one scale. Those of one cloud shrink as it is cut into more groups.
+
+    The root fits the steps of real tables, and the 2 leaves two groups with twice the logarithm.
+    """
     return np.asarray(np.log(steps) * np.sqrt(2 * np.minimum(counts, _MANY)))
 
 
@@ -105,7 +109,10 @@ def _tried(graph: Graph, recipe: Recipe) -> Grouping:
     labels = method(graph, count)
     leak, modularity = graph.leak_and_modularity(labels)
     values, chance = _eigenvalues(graph)
-    step = values[count + 1] / math.sqrt(values[count] * (leak + chance))
+    # The k-th eigenvalue is about the least that a k-th cut can leak. So the next one is what a
+    # further cut would cost, and this one and the true leak are two measures of the present cuts.
+    present = math.sqrt(values[count] * (leak + chance))
+    step = values[count + 1] / present
     return Grouping(recipe, labels, leak, modularity, graph.silhouette(labels), step)
 
 
@@ -134,25 +141,32 @@ def proposals(graph: Graph) -> list[Recipe]:
 
 def ranked(graph: Graph, recipes: list[Recipe]) -> list[Grouping]:
     """Try some recipes, and put the best first: any groups of the data's own, and then slices."""
-
-    def merit(grouping: Grouping) -> tuple[float, ...]:
-        if grouping.contrast >= GROUPS:
-            balance = math.sqrt(max(grouping.modularity, 0))
-            compactness = 0.5 + grouping.silhouette  # a ring's is near 0, and it must keep a chance
-            return 1, math.log1p(grouping.step) * balance * compactness
-        largest = np.bincount(grouping.labels, graph.hits).max() / graph.hits.sum()
-        is_useful = bool(largest <= _LARGEST_SLICE)
-        return 0, grouping.recipe.method is by_means, is_useful, grouping.silhouette
-
     possible = [each for each in recipes if each.n_groups <= len(graph.hits)]
-    groupings = [_without_strays(graph, _tried(graph, each)) for each in possible]
-    groupings = sorted((each for each in groupings if each.n_groups > 1), key=merit, reverse=True)
+    tried = [_without_strays(graph, _tried(graph, each)) for each in possible]
+    tried = [each for each in tried if each.n_groups > 1]
+    groups = [each for each in tried if each.contrast >= GROUPS]
+    groups.sort(key=_merit_of_groups, reverse=True)
+    slices = [each for each in tried if each.contrast < GROUPS]
+    slices.sort(key=partial(_merit_of_slices, graph), reverse=True)
 
-    def fineness(grouping: Grouping) -> int:
-        is_clear = grouping.contrast >= _CLEAR
-        return max(grouping.n_groups * is_clear, groupings[0].n_groups)
+    # A rare population adds nothing to the merit, so a finer grouping wins if it is clear as well.
+    clear = [each for each in groups if each.contrast >= _CLEAR]
+    finest = max(clear, key=lambda each: each.n_groups, default=None)
+    if finest and finest.n_groups > groups[0].n_groups:
+        groups = [finest, *(each for each in groups if each is not finest)]
+    return groups + slices
 
-    return sorted(groupings, key=fineness, reverse=True)
+
+def _merit_of_groups(grouping: Grouping) -> float:
+    balance = math.sqrt(max(grouping.modularity, 0))
+    compactness = 0.5 + grouping.silhouette  # a ring's is near 0, and it must keep a chance
+    return math.log1p(grouping.step) * balance * compactness
+
+
+def _merit_of_slices(graph: Graph, grouping: Grouping) -> tuple[bool, bool, float]:
+    largest = np.bincount(grouping.labels, graph.hits).max() / graph.hits.sum()
+    is_useful = bool(largest <= _LARGEST_SLICE)
+    return grouping.recipe.method is by_means, is_useful, grouping.silhouette
 
 
 def best_for(graph: Graph, count: int) -> Grouping:

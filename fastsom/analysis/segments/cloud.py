@@ -16,6 +16,8 @@ _MANY_COPIES = 2
 _REFILLS = 6
 # This share of a variance keeps the covariance of equal features invertible.
 _RIDGE = 1e-6
+# A normal cloud's moments are hardly ever so many standard errors off.
+_MOMENT_Z = 5
 # An axis with less of the leading variance than this shows only rounding.
 _FLAT = 1e-9
 # Cosines of so many half turns follow whatever dependence a few hundred rows can show.
@@ -31,7 +33,7 @@ _VALLEY_Z = 4.2
 
 
 def is_plain_cloud(points: Floats, is_filled: Array, copies: Floats) -> bool:
-    """Tell whether the features, or else the principal axes, are independent with one peak each."""
+    """Tell whether the features are independent with one peak each, or form one normal cloud."""
     if len(points) < _FEW_KINDS and copies.mean() > _MANY_COPIES:
         return _is_plain(points, ~is_filled, copies)
     counts = copies / copies.mean()  # among many kinds of row, a copy is no new evidence
@@ -42,7 +44,15 @@ def is_plain_cloud(points: Floats, is_filled: Array, copies: Floats) -> bool:
     centered = points - np.average(points, 0, counts)
     variances, axes = np.linalg.eigh(centered.T @ (centered * counts[:, None]))
     scores = centered @ axes[:, variances > _FLAT * variances.max()]
-    return _is_plain(scores, np.ones(scores.shape, bool), counts)
+    return _is_plain(scores, np.ones(scores.shape, bool), counts) and _is_bell(scores[:, -1])
+
+
+def _is_bell(scores: Floats) -> bool:
+    """Tell whether values have the skewness and the kurtosis of a normal distribution."""
+    z = (scores - scores.mean()) / scores.std()
+    skew = np.mean(z**3) / math.sqrt(6 / len(z))
+    kurtosis = (np.mean(z**4) - 3) / math.sqrt(24 / len(z))
+    return bool(max(abs(skew), abs(kurtosis)) < _MOMENT_Z)
 
 
 def _refilled(points: Floats, is_gap: Array) -> Floats:

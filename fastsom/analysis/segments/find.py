@@ -17,7 +17,7 @@ from fastsom.data.intake import as_source
 from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.model.map import Map, MapLike, encoding_of, map_of, moved, prototypes_of
+from fastsom.model.map import Map, MapLike, encoding_of, held_map, map_of, moved, prototypes_of
 from fastsom.runtime.pool import thread_count
 from fastsom.training.batch import fit
 from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
@@ -73,10 +73,11 @@ def segment(
         som = map_of(som)
         source = as_source(X, sample_weight, sample_dims, som.feature_axes)
         return group_units(som, encoding_of(som).table(source), n_segments, thread_count(n_jobs))
+    inherits_columns = isinstance(columns, str) and held_map(options.get("init")) is not None
     problem = prepare(
         X,
         sample_weight,
-        columns=columns,
+        columns=None if inherits_columns else columns,
         feature_weights=feature_weights,
         feature_names=feature_names,
         sample_dims=sample_dims,

@@ -47,8 +47,8 @@ class Evidence(NamedTuple):
     ----------
     n_segments : int
     contrast : float
-        How much more a further cut would sever than these borders do. From 1.45 on they part groups
-        of the data's own, and from 3.2 on distinct ones.
+        How much cleaner these borders are than any further one could be, on a log scale. From 1.45
+        on they part groups of the data's own, and from 3.2 on distinct ones.
     silhouette, explained_variance : float
     """
 
@@ -125,11 +125,13 @@ def group(som: Map, sample: Sample, count: int | None, threads: int) -> Found:
     if count and count > n_nodes:
         raise TooFewUnitsError(f"only {n_nodes} units have rows, too few for {count} segments")
 
-    rivals = _choose(graph, count, choice.proposals(graph))
-    kind = _kind(rivals[0], rows) if rivals else "cloud"
-    if kind == "cloud":
-        kind = "slices" if count else "cloud"
-        count = count or 1
+    rivals = choice.ranked(graph, choice.proposals(graph))
+    kind = _kind(rivals[0], rows) if rivals else "unknown"
+    if count is not None:
+        rivals = _choose(graph, count, [])
+        kind = _kind_when_told(rivals, kind, n_nodes)
+    elif kind == "cloud" or not rivals:
+        count = 1  # for the resamples too
     labels = np.zeros_like(places) if count == 1 else rivals[0].labels[places]
 
     slices = [each for each in rivals[_RIVALS:] if each.contrast < choice.GROUPS]
@@ -179,9 +181,24 @@ def _kind(best: choice.Grouping, rows: _Rows) -> Kind:
         points.values[first], points.is_filled[first], rows.copies[first]
     ):
         return "cloud"
-    if best.contrast >= choice.DISTINCT:
+    return _by_contrast(best.contrast)
+
+
+def _kind_when_told(rivals: list[choice.Grouping], untold: Kind, n_nodes: int) -> Kind:
+    """Judge a given number. Its segments are slices only if the data have no groups at all."""
+    if untold == "cloud":
+        return "slices"
+    own = _by_contrast(rivals[0].contrast) if rivals else "slices"
+    is_judged = (
+        not rivals or rivals[0].n_groups < n_nodes
+    )  # else there is no further cut to compare
+    return own if is_judged and (own != "slices" or untold == "slices") else "unknown"
+
+
+def _by_contrast(contrast: float) -> Kind:
+    if contrast >= choice.DISTINCT:
         return "distinct"
-    return "overlapping" if best.contrast >= choice.GROUPS else "slices"
+    return "overlapping" if contrast >= choice.GROUPS else "slices"
 
 
 def _rerun(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom.analysis.tally import Tally
+from fastsom.analysis.tally import Tally, summed
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.runtime.extras import require
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _NOTABLE = 0.3
 # More columns than this do not fit on a line.
 _MOST_NAMED = 3
+# Dates are counted in days.
+_SECONDS_A_DAY = 86_400
 
 
 class Profiles:
@@ -26,6 +28,7 @@ class Profiles:
         self.sizes = np.bincount(labels, tally.hits)
         self.means = tally.means_by(labels)
         self.scores = tally.scores(self.means)
+        self._known = summed(tally.weights, labels)
 
     def distinctions(self, group: int) -> list[str]:
         """Describe the few columns that set a group apart, the most telling first."""
@@ -54,6 +57,8 @@ class Profiles:
         marks = np.minimum(from_rest, np.quantile(from_each, 0.5, axis=0, method="lower"))
         # A group in the middle of all others has no such mark, and is told by the first alone.
         marks = np.maximum(marks, np.minimum(from_rest, 1) * _NOTABLE)
+        # A column that few of its rows have says as little about it.
+        marks *= self._known[group] / (self.sizes[group] or 1)
         # A category is told by the level that the group has more of.
         is_lacking = self.tally.is_level & (scores < 0)
         has_levels = np.bincount(self.tally.sources)[self.tally.sources] > 1
@@ -70,12 +75,15 @@ class Profiles:
             "set apart by": ["; ".join(self.distinctions(g)) for g in range(len(self.sizes))],
         }
         own = {f"{name}_" if name in names else name: values for name, values in own.items()}
-        frame: Any = pandas.concat(
-            [pandas.DataFrame(own), pandas.DataFrame(self.means, columns=names)], axis=1
-        )
+        means = pandas.DataFrame(np.vstack([self.means, self.tally.whole]))
+        for column, first in zip(self.tally.columns, self.tally.firsts, strict=True):
+            if column.is_date:
+                means[first] = pandas.to_datetime((means[first] * _SECONDS_A_DAY).round(), unit="s")
+        means.columns = names
+        frame: Any = pandas.concat([pandas.DataFrame(own), means[:-1]], axis=1)
         if groups:
             frame.index = list(groups)
-        frame.attrs["whole"] = dict(zip(names, self.tally.whole.tolist(), strict=True))
+        frame.attrs["whole"] = means.iloc[-1].to_dict()
         return frame.rename_axis("segment")  # type: ignore[no-any-return]
 
     def table(self, groups: Sequence[str]) -> str:

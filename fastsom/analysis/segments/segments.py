@@ -122,6 +122,8 @@ class Segments:
         for segment, name in names.items():
             if not isinstance(name, str):
                 raise TypeError(f"a segment's name must be text, not {name!r}")
+            if name.isdecimal() and int(name) < len(self._found.tree.shares):
+                raise ValueError(f"the name {name!r} would be mistaken for a segment's number")
             given[self._number(segment)] = name
         renamed = replace(self, _names=tuple(given) if any(given) else ())
         for name in given:

@@ -167,3 +167,16 @@ def test_the_units_of_a_large_map_are_pooled():
     X, truth = blobs([4000, 2000, 200])
     found = segment(X, som=fastsom.train(X, (60, 60)))
     assert adjusted_rand_score(truth, found.predict(X)) == 1
+
+
+def test_a_wrong_number_does_not_deny_the_groups():
+    X, _ = blobs([150, 150, 150])
+    assert "distinct groups" in segment(X, 3).verdict
+    for found in (segment(X, 2), segment(X, 4), segment(X, 1).cut(3), segment(X, 3, grid=(1, 3))):
+        assert "not known to be natural groups" in found.verdict
+    assert segment(X, grid=(1, 1)).verdict == "1 segment."
+
+
+def test_training_can_start_from_a_plain_map():
+    X, _ = blobs([150, 150, 150])
+    assert segment(X, init=fastsom.train(X, (6, 6))).n_segments == 3

@@ -75,6 +75,7 @@ def test_a_name_follows_its_segment(found):
         (lambda s: s.merge([1, 1]), "two different"),
         (lambda s: s.merge(1), "two different"),
         (lambda s: s.rename({0: "a", 1: "a"}), "two segments"),
+        (lambda s: s.rename({0: "7"}), "mistaken"),
         (lambda s: s.rename({0: 5}), "text"),
         (lambda s: s.rename(["a"]), "dict"),
     ],
@@ -117,11 +118,12 @@ def test_names_are_shown_everywhere_as_text(found, tmp_path, capsys):
 
 def test_a_row_between_two_segments_is_unsure():
     X = np.random.default_rng(0).uniform(0, [3, 1], (2000, 2))
-    rows = segment(X, 2, columns=None).assign(np.vstack([X, [[np.nan, np.nan]]]))
-    from_border = np.abs(X[:, 0] - 1.5)
+    path = np.column_stack([np.linspace(0, 3, 3000), np.full(3000, 0.5)])
+    rows = segment(X, 2, columns=None).assign(np.vstack([path, [[np.nan, np.nan]]]))
+    border = np.flatnonzero(np.diff(rows["segment"]))[0]
     confidence = rows["confidence"].to_numpy()
-    assert_allclose(confidence[:-1][from_border > 0.7], 1)
-    assert confidence[:-1][from_border < 0.1].mean() < 0.9
+    assert_allclose(confidence[[0, 500, 2500, 2999]], 1)
+    assert confidence[border] + confidence[border + 1] == pytest.approx(1, abs=0.05)
     assert np.isnan(confidence[-1])
 
 
@@ -134,3 +136,13 @@ def test_a_large_segment_is_told_by_its_own_mark_and_not_by_a_small_ones():
     told = segment(table, 4, columns=None).profile(table)["set apart by"]
     assert [line.split(":")[0] for line in told[0].split("; ")] == ["a"]
     assert all(told)
+
+
+def test_a_profile_gives_dates_as_dates_and_no_say_to_a_nearly_empty_column():
+    X, labels = blobs([300, 200])
+    more = pd.DataFrame({"day": pd.date_range("2020", periods=500), "rare": np.nan})
+    more.loc[[0, *range(300, 320)], "rare"] = [100, *range(20)]
+    profile = segment(X).profile(X, describe=more)
+    assert profile["day"].tolist() == more.groupby(labels)["day"].mean().tolist()
+    assert profile.attrs["whole"]["day"] == more["day"].mean()
+    assert "rare" not in profile["set apart by"][0]
