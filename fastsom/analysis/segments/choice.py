@@ -38,6 +38,8 @@ _MOST_SLICES = 8
 _LARGEST_SLICE = 0.9
 # Compact groups are easier to describe, so others must leak so many times less.
 _FOR_COMPACT = 1.5
+# And they must leak less than this, or else be the data's own groups.
+_THIN = 0.05
 # k-means has so many starts, which is enough to end at the same slices each time.
 _STARTS = 16
 # Among eigenvectors the groups are so tight that fewer do.
@@ -173,4 +175,5 @@ def best_for(graph: Graph, count: int) -> Grouping:
     """Return the better grouping into a given number."""
     compact = _tried(graph, Recipe(by_means, count))
     linked = _tried(graph, Recipe(by_links, count))
-    return linked if linked.leak * _FOR_COMPACT < compact.leak else compact
+    is_real = linked.leak < _THIN or linked.contrast >= GROUPS
+    return linked if is_real and linked.leak * _FOR_COMPACT < compact.leak else compact

@@ -12,6 +12,8 @@ from fastsom.runtime.arrays import Floats, Indices
 
 # More neighbours would reach out of a rare population.
 _NEIGHBORS = 20
+# In few dimensions, so many for each surround a row. More would jump between thin shapes.
+_PER_DIMENSION = 6
 # A small table gets the root of its rows and so many more, or a handful would be a group by chance.
 _FEWEST = 3
 # A link that is not returned weighs this. Sparse rows then hang on, but tie no groups together.
@@ -35,7 +37,9 @@ def links_between(points: Floats, copies: Floats, nodes: Indices, threads: int) 
     """Link each row to itself and its nearest, and sum the links between the rows' nodes."""
     n_rows = len(points)
     n_nodes = nodes.max() + 1
-    count = min(_NEIGHBORS, math.isqrt(n_rows) + _FEWEST, n_rows - 1) + 1
+    by_width = _PER_DIMENSION * max(points.shape[1], 2)
+    by_rows = min(math.isqrt(n_rows) + _FEWEST, n_rows - 1)
+    count = 1 + min(_NEIGHBORS, by_width, by_rows)
     near = np.asarray(Map(points, n_rows).nearest(points, count, n_jobs=threads)[0])
     is_mutual = (near[near] == np.arange(n_rows)[:, None, None]).any(axis=2)
     strengths = np.where(is_mutual, 1, _ONE_SIDED) * np.minimum(copies[:, None], copies[near])

@@ -6,6 +6,8 @@ from fastsom.runtime.arrays import Array, Floats, Indices
 
 # Each seed is the best of so many draws, so that few groups are left without one.
 _DRAWS = 4
+# Among many groups the luck of a start evens out, so all starts together have so many seeds.
+_ALL_SEEDS = 400
 # Later steps move single points.
 _MOST_STEPS = 30
 # Equal points count as this far apart, so that each can be a seed.
@@ -22,6 +24,7 @@ def squared_distances(points: Floats) -> Floats:
 
 def kmeans(points: Floats, weights: Floats, count: int, starts: int) -> Indices:
     """Return the tightest grouping that the `starts` reach. No group is empty."""
+    starts = max(min(starts, _ALL_SEEDS // count), 1)
     distances = squared_distances(points)
     seeds = _seeds(distances, weights, count, starts)
     labels = distances[seeds].argmin(axis=1)

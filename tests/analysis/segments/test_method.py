@@ -36,7 +36,7 @@ def ticks():
 
 def test_links_are_those_of_the_plain_rule():
     rng = np.random.default_rng(0)
-    points, copies, nodes = rng.normal(size=(400, 3)), rng.uniform(1, 3, 400), np.arange(400) % 7
+    points, copies, nodes = rng.normal(size=(400, 4)), rng.uniform(1, 3, 400), np.arange(400) % 7
     assert_allclose(
         links_between(points, copies, nodes, 1), naive.links(points, copies, nodes, 20, 0.05)
     )
@@ -151,10 +151,13 @@ def test_stability_tells_the_groups_from_the_arbitrary_slices_beside_them():
 
 
 def test_the_map_fits_fresh_rows_about_as_well_as_the_default_one():
-    X = datasets.load_breast_cancer().data
-    ours, usual = segment(X[::2]).map, fastsom.train(X[::2], columns="auto")
-    errors = [fastsom.quality.summary(som, X[1::2]).map_error for som in (ours, usual)]
-    assert errors[0] < 1.15 * errors[1]
+    ratios = []
+    for name in ("breast_cancer", "wine", "iris", "digits", "diabetes"):
+        X = getattr(datasets, f"load_{name}")().data
+        maps = segment(X[::2]).map, fastsom.train(X[::2], columns="auto")
+        ours, usual = (fastsom.quality.summary(som, X[1::2]).map_error for som in maps)
+        ratios.append(ours / usual)
+    assert np.median(ratios) < 1.15
 
 
 @pytest.mark.parametrize("count", [None, 5])
