@@ -100,7 +100,7 @@ class Tally:
         if column.is_date or column.is_duration:
             return column.written(round(value) if column.is_date else value)
         if column.levels:
-            return f"{value:.0%}"
+            return f"{round(value, 9):.0%}"  # so that 57.5% does not depend on the order of a sum
         return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
     def beside(self, others: Sequence["Tally"]) -> "Tally":

@@ -134,11 +134,11 @@ def test_a_segment_lights_its_units_and_shows_its_profile_and_rows(visit, segmen
 
 def test_units_can_be_clicked_lassoed_and_hovered_and_names_stay_text(visit, segments):
     page = visit(segments, FRAME, title=HOSTILE)
-    x, y = place_of(page, 40)
+    x, y = place_of(page, 80)
     page.mouse.click(x, y)
-    page.wait_for_function(f"{MODEL}('units').selected.indices.length")
+    page.wait_for_function(f"() => {MODEL}('units').selected.indices.length")
     cell = selected(page)
-    assert 40 in cell
+    assert 80 in cell
     assert np.count_nonzero(segments.map.voronoi(FRAME).hits[cell] >= 5) == 1
     assert page.locator(".segment.lit").count() == 1
     page.mouse.move(x + 1, y)
@@ -153,8 +153,8 @@ def test_units_can_be_clicked_lassoed_and_hovered_and_names_stay_text(visit, seg
     for corner in [(45, -40), (45, 40), (-45, 40), (-45, -35)]:
         page.mouse.move(x + corner[0], y + corner[1], steps=4)
     page.mouse.up()
-    page.wait_for_function(f"{MODEL}('units').selected.indices.length > 4")
-    assert {39, 40, 41} <= set(selected(page))
+    page.wait_for_function(f"() => {MODEL}('units').selected.indices.length > 4")
+    assert {79, 80, 81} <= set(selected(page))
     assert page.title() == page.inner_text("h1") == HOSTILE
     assert page.locator("img").count() == 0
 
@@ -170,7 +170,7 @@ def test_a_row_can_be_found_and_saved_as_text(visit, segments):
 def test_a_click_on_a_unit_of_one_row_selects_its_whole_cell(visit, segments):
     page, winners = visit(segments, FRAME), segments.map.bmus(FRAME)
     page.mouse.click(*place_of(page, int(np.flatnonzero(np.bincount(winners) == 1)[0])))
-    page.wait_for_function(f"{MODEL}('units').selected.indices.length > 1")
+    page.wait_for_function(f"() => {MODEL}('units').selected.indices.length > 1")
     count = np.isin(winners, selected(page)).sum()
     assert count >= 5
     assert f"Selected: {count} rows" in page.inner_text("#selected")

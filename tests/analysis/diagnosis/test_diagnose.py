@@ -174,7 +174,7 @@ def test_the_tail_of_one_normal_feature_is_no_outlier():
 @pytest.mark.parametrize("seed", [0, 3, 6])
 def test_a_rough_map_has_no_stray_until_one_is_planted(seed):
     X = np.random.default_rng(seed).normal(size=(3000, 2))
-    som = fastsom.segment(X).map
+    som = fastsom.train(X, fastsom.Grid((18, 18), "hex"), radius=0.3, columns="auto")
     assert "misplaced" not in {finding.kind for finding in fastsom.diagnose(som, X)}
     codebook = som.codebook.copy()
     codebook[144] = 9, 9
