@@ -12,8 +12,9 @@ from fastsom.runtime.arrays import Floats, Indices
 
 # More neighbours would reach out of a rare population.
 _NEIGHBORS = 20
-# In few dimensions, so many for each surround a row. More would jump between thin shapes.
-_PER_DIMENSION = 6
+# In few dimensions, so many for each surround a row. More would jump between thin shapes,
+# and fewer would tear them.
+_PER_DIMENSION = 8
 # A small table gets the root of its rows and so many more, or a handful would be a group by chance.
 _FEWEST = 3
 # A link that is not returned weighs this. Sparse rows then hang on, but tie no groups together.
