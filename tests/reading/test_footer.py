@@ -15,6 +15,11 @@ SPACED = NUMBERS.replace(",", " ")
         "one word under numbers": NUMBERS + "Confidential",
         "a label and a year": NAMED + "Source: survey,2024",
         "a sentence and a year": NAMED + "Made by Ann,2024",
+        "a padded sentence": NAMED + "All rights are reserved,,,",
+        "a padded label": NAMED + "Notes:,,,",
+        "a padded footnote": NAMED + "*provisional,,,",
+        "padded words under numbers": NAMED + ",,see above,",
+        "two short words": NAMED + "End table",
         "words between spaces": SPACED + "Made by Ann in spring",
     },
 )
@@ -26,6 +31,7 @@ def test_a_last_line_of_prose_is_a_footer(text):
     "row",
     {
         "a name alone": "B",
+        "a longer name and gaps": "New York,,,",
         "a short row": "B,5",
         "a short row with a longer name": "New York,5",
         "a short row of text": "New York,north,east",
@@ -54,3 +60,10 @@ def test_between_spaces_a_full_last_row_is_kept_and_a_short_one_refused():
     assert layout_of(NAMED.replace(",", " ")).lines[-1] == 7
     with pytest.raises(ValueError, match="line 8 has 2 cells"):
         layout_of(SPACED + "5 1")
+
+
+def test_a_last_row_of_one_recurring_answer_is_kept():
+    ticks = "q1,q2,q3,q4\n" + "I agree,I agree,I agree,I agree\n" * 6
+    assert layout_of(ticks + "I agree").lines[-1] == 8
+    assert layout_of(ticks + ",I agree").lines[-1] == 8
+    assert layout_of(ticks + "Our survey").lines[-1] == 7

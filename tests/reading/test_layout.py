@@ -82,3 +82,14 @@ def test_a_name_stays_as_it_is_but_for_line_breaks():
 def test_what_is_no_table_is_refused(text, options, message):
     with pytest.raises(ValueError, match=message):
         layout_of(text, **options)
+
+
+@cases(
+    "text",
+    {
+        "text and gaps": ",,x,y\nAnn,red,NA,NA\nBob,blue,3,4\nCy,red,5,1",
+        "words under a full header": "id,x,y,\nA,late,late,\nB,3,4,\nC,5,1,\nD,7,2,",
+    },
+)
+def test_a_first_row_without_numbers_is_no_second_header(text):
+    assert layout_of(text, header=True).lines[0] == 2

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from numpy.testing import assert_array_equal
@@ -151,3 +152,17 @@ def test_a_row_of_words_is_not_taken_for_units(tmp_path):
     (tmp_path / "file").write_text(ROWS.replace("1,10", "pending,pending"))
     with pytest.raises(ValueError, match="line 2 has 'pending'"):
         sheet_of(tmp_path / "file")
+
+
+def test_a_long_sheet_of_text_is_no_cover_and_of_covers_the_longest_is_read(tmp_path):
+    def sheet_read(n_rows, last):
+        book = openpyxl.Workbook()
+        for name, rows in {"answers": [["yes", "no"]] * n_rows, "more": [last] * 3}.items():
+            sheet = book.create_sheet(name)
+            for row in [["q1", "q2"], *rows]:
+                sheet.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return sheet_of(tmp_path / "book.xlsx").notes[0]
+
+    assert "the sheet 'answers'" in sheet_read(60, [1, 2])
+    assert "the sheet 'answers'" in sheet_read(6, ["a", "b"])

@@ -26,6 +26,10 @@ def summaries_of(rows, header="id,x,y"):
         "a mean and a total": (ROWS + "Mean,3.75,32.5\nTotal,15,130", [4, 5]),
         "a total rounded to a whole number": (FRACTIONS + "Total,15,", [4]),
         "a total of rounded terms": (FRACTIONS + "Total,15.5,", [4]),
+        "a named total of few values": ("A,1,5\nB,2,7\nTotal of both,3,12", [2]),
+        "a named mean of few values": ("A,1,5\nB,3,7\nMean of both,2,6", [2]),
+        "totals of groups": ("A,1,5\nB,2,7\nTotal N,3,12\nC,6,9\nD,1,1\nTotal S,7,10", [2, 5]),
+        "an early subtotal": ("A,1,5\nB,2,7\nSubtotal,3,12\n" + ROWS, [2]),
         "a subtotal and a mean": ("A,1,5\nB,2,7\nSubtotal,3,12\nC,6,9\nMean,3,7", [2, 4]),
     },
 )
@@ -64,3 +68,11 @@ def test_a_last_row_that_is_only_named_a_total_is_doubtful(row):
 
 def test_a_label_is_found_after_the_columns_of_numbers():
     assert summaries_of("5,1,2,A\n3,4,1,B\n9,9,9,Total", header="x,y,z,id") == ([], [2])
+
+
+def test_a_total_without_a_name_may_have_a_mark_for_a_gap_in_its_place():
+    assert summaries_of(ROWS + "NA,15,130,", header="id,x,y,note") == ([4], [])
+
+
+def test_a_word_for_a_total_that_other_rows_have_too_is_an_answer():
+    assert summaries_of("all,1,10\nsome,2,20\nnone,4,30\nall,7,60") == ([], [])
