@@ -14,7 +14,7 @@ from fastsom.data.rows import added, require_observed
 from fastsom.data.source import Source
 from fastsom.data.table import Table
 from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
-from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.arrays import Array, Floats, Indices, summed
 from fastsom.search.prototypes import Prototypes
 from fastsom.search.searcher import Searcher
 from fastsom.search.stats import VoronoiStats
@@ -159,13 +159,6 @@ class Tally:
 
 def _where(levels: Sequence[str], is_kept: Array) -> list[str]:
     return [level for level, keep in zip(levels, is_kept, strict=False) if keep]
-
-
-def summed(per_unit: Floats, groups: Indices) -> Floats:
-    """Add up the units of each group."""
-    sums = np.zeros((groups.max() + 1, *per_unit.shape[1:]))
-    np.add.at(sums, groups, per_unit)
-    return sums
 
 
 def tally(som: Map, source: Source, threads: int, winners: Indices | None = None) -> Tally:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.tally import Tally, summed
+from fastsom.analysis.tally import Tally
 from fastsom.model.map import Map, encoding_of
 from fastsom.quality import walks
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.runtime.arrays import Floats, Indices, summed
 
 #: The usual threshold of statistical offices for a table's cells.
 FEWEST_ROWS = 5

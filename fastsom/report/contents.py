@@ -4,9 +4,9 @@ from typing import Any
 
 from fastsom.analysis.described import annotations, described, with_described
 from fastsom.analysis.diagnosis.diagnose import findings_of
+from fastsom.analysis.sample import sample_size
 from fastsom.analysis.segments.find import group_units
 from fastsom.analysis.segments.profiles import Profiles
-from fastsom.analysis.segments.sample import sample_size
 from fastsom.analysis.segments.segments import Segments
 from fastsom.analysis.tally import tally
 from fastsom.data.source import Data, Source

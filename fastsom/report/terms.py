@@ -16,12 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom import quality
-from fastsom.analysis.tally import summed
 from fastsom.decomposition import Term, decompose
 from fastsom.model.map import Map, encoding_of, moved, prototypes_of
 from fastsom.quality.assessment import Assessment
 from fastsom.report.cells import Cells, Moments
-from fastsom.runtime.arrays import Floats
+from fastsom.runtime.arrays import Floats, summed
 from fastsom.search.stats import VoronoiStats, stats_of_moments
 from fastsom.training.batch import batch_step
 

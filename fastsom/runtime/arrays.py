@@ -52,10 +52,26 @@ def frozen(values: Array) -> Array:
     return view
 
 
+def bits_of(values: Array) -> Array:
+    """Return the bits of the values in float64, with one zero and one NaN."""
+    floats = np.add(values, 0.0, dtype=np.float64)
+    floats[np.isnan(floats)] = np.nan
+    return floats.view(np.uint64)
+
+
 def even_fractions(numbers: Indices) -> Floats:
     """Give each whole number a fraction from 0 to 1. The golden ratio spreads them evenly."""
     multiples = numbers * 0.6180339887498949
     return np.asarray(multiples - np.floor(multiples))
+
+
+def summed(values: Floats, groups: Indices) -> Floats:
+    """Add up the items of each group, along the first axis."""
+    from scipy.sparse import csr_array
+
+    members = csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    sums = members @ values.reshape(len(values), -1)
+    return np.asarray(sums.reshape(len(sums), *values.shape[1:]))
 
 
 def ranks_within(groups: Indices) -> Indices:

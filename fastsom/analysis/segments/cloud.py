@@ -22,13 +22,11 @@ _MOMENT_Z = 5
 _FLAT = 1e-9
 # Cosines of so many half turns follow whatever dependence a few hundred rows can show.
 _WAVES = 1, 2, 3, 4
-# Histograms of these sizes show a valley among few values, and between many peaks.
-_BINS = 6, 16, 48
+# Histograms of these sizes show a valley between few peaks, and between many.
+_BINS = 16, 48
 # With fewer distinct values to a bin, the steps of whole numbers would look like valleys.
 _VALUES_PER_BIN = 3
-# A valley has at most this share of the rows of the lower peak beside it.
-_DEPTH = 0.6
-# And so many standard errors fewer, which the lowest of many bins has rarely by chance.
+# A valley lies so many standard errors below the peaks on both sides, which is rarely chance.
 _VALLEY_Z = 4.2
 
 
@@ -87,7 +85,7 @@ def _has_valley(values: Floats, counts: Floats) -> bool:
         to_right = np.maximum.accumulate(heights[::-1])[::-1]
         peaks = np.minimum(to_left, to_right)
         z = np.sqrt(2 * peaks) - np.sqrt(2 * heights)
-        if ((heights <= _DEPTH * peaks) & (z > _VALLEY_Z)).any():
+        if (z > _VALLEY_Z).any():
             return True
     return False
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsom.analysis.sample import sample_size
 from fastsom.analysis.segments.find import group_units
 from fastsom.analysis.segments.grouping import TooFewUnitsError
-from fastsom.analysis.segments.sample import sample_size
 from fastsom.analysis.segments.ward import ward
 from fastsom.data import checks
 from fastsom.data.source import Data

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis.segments.grouping import MOST_SIDE, UNITS_PER_SEGMENT, group
-from fastsom.analysis.segments.sample import Sample, settled
+from fastsom.analysis.sample import Sample, settled
+from fastsom.analysis.segments.grouping import group
+from fastsom.analysis.segments.nodes import MOST_SIDE, least_side
 from fastsom.analysis.segments.segments import Segments
 from fastsom.data import checks
 from fastsom.data.columns.encoding import Encoding
@@ -103,8 +104,7 @@ def find_segments(
     has_own_start = not isinstance(options.get("init", "pca"), str)
     if grid is None and not has_own_start:
         usual_side = min(round(math.sqrt(n_rows / _ROWS_PER_UNIT)), MOST_SIDE)
-        least_side = math.ceil(math.sqrt(UNITS_PER_SEGMENT * (n_segments or 1)))
-        side = max(usual_side, least_side)
+        side = max(usual_side, least_side(n_segments))
         grid = Grid((side, side), "hex")
     options = {"radius": _RADIUS, "watch": watch, **options}
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.analysis.segments.sample import settled
+from fastsom.analysis.sample import settled
 from fastsom.data.table import Table
 from fastsom.model.map import Map, prototypes_of
 from fastsom.runtime.arrays import Array, Floats, Indices
@@ -17,8 +17,6 @@ LOOKED_AT = 3000
 _ITERATIONS = 6
 # A feature with fewer steps than this would part the rows at each of them.
 _FEW_STEPS = 20
-# With fewer rows for each step, its values are merely few, like the rows.
-_ROWS_PER_STEP = 4
 # Noise of this share of a step bridges one feature's gap, but not a gap that several share.
 _BLUR = 0.4
 # Fill values may be most of the rows, so the nearest fifth sets the scale.
@@ -94,7 +92,7 @@ def _steps(values: Floats) -> Floats:
     rises = np.diff(np.sort(values, axis=0), axis=0)
     counts = np.count_nonzero(rises > 0, axis=0)
     steps = np.zeros(len(counts))
-    has_few = (counts > 0) & (counts < min(_FEW_STEPS, len(values) / _ROWS_PER_STEP))
+    has_few = (counts > 0) & (counts < _FEW_STEPS)
     for feature in np.flatnonzero(has_few):
         own = rises[:, feature]
         steps[feature] = np.quantile(own[own > 0], 0.5, method="lower")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom.analysis.tally import Tally, summed
-from fastsom.runtime.arrays import Floats, Indices
+from fastsom.analysis.tally import Tally
+from fastsom.runtime.arrays import Floats, Indices, summed
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:

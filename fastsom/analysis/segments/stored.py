@@ -4,7 +4,8 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from fastsom.analysis.segments.grouping import Evidence, Found, Kind, Valley
+from fastsom.analysis.segments.choice import Kind
+from fastsom.analysis.segments.grouping import Evidence, Found, Valley
 from fastsom.analysis.segments.segments import Segments, contents_of
 from fastsom.analysis.segments.tree import Tree
 from fastsom.analysis.segments.ward import labels_after

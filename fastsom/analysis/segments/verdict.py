@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsom.analysis.segments.grouping import Kind
+from fastsom.analysis.segments.choice import Kind
 from fastsom.runtime.arrays import Floats
 
 # Below this overlap a segment's borders depend on which rows there happen to be (Hennig, 2007).
@@ -12,7 +12,7 @@ _MOST_LISTED = 6
 
 _KINDS: dict[Kind, str] = {
     "distinct": "distinct groups, with few rows between them",
-    "overlapping": "groups that overlap at their borders",
+    "overlapping": "groups that touch or overlap",
     "slices": "slices of one cloud, and no natural groups",
     "unknown": "not known to be natural groups",
 }

@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import fastsom
 from fastsom import segment
-from fastsom.analysis.segments.graph import Graph, links_between
+from fastsom.analysis.segments.graph import Graph
 from fastsom.analysis.segments.kmeans import kmeans
+from fastsom.analysis.segments.neighbors import Neighbors
 from tests import naive
+from tests.analysis.segments import shapes
 from tests.analysis.segments.test_segments import CUSTOMERS, blobs
 
 WINE = datasets.load_wine(as_frame=True).data
@@ -38,14 +41,14 @@ def test_links_are_those_of_the_plain_rule():
     rng = np.random.default_rng(0)
     points, copies, nodes = rng.normal(size=(400, 4)), rng.uniform(1, 3, 400), np.arange(400) % 7
     assert_allclose(
-        links_between(points, copies, nodes, 1), naive.links(points, copies, nodes, 20, 0.05)
+        Neighbors.of(points, 1).links(copies, nodes), naive.links(points, copies, nodes, 20, 0.05)
     )
 
 
 def test_the_silhouette_of_the_nodes_is_about_that_of_their_rows():
     X, labels = blobs([300, 200, 100])
     nodes = np.unique(labels * 10 + np.arange(600) % 10, return_inverse=True)[1]
-    graph = Graph.of(np.eye(30), X, np.ones(600), nodes)
+    graph = Graph.of(np.eye(30), None, X, np.ones(600), nodes)
     assert graph.silhouette(np.arange(30) // 10) == pytest.approx(
         silhouette_score(X, labels), abs=0.02
     )
@@ -67,6 +70,37 @@ def test_groups_may_curl_around_each_other(make, count):
     found = segment(X, count)
     assert adjusted_rand_score(truth, found.predict(X)) == 1
     assert "distinct groups" in found.verdict
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        shapes.spirals,
+        shapes.bars_in_noise,
+        partial(shapes.bars_in_noise, n=25_000),
+        shapes.core_and_shell,
+        shapes.two_bars_and_a_sun,
+    ],
+)
+def test_groups_of_any_shape_are_found_told_or_not(make):
+    X, truth = make(np.random.default_rng(0))
+    is_scored = truth >= 0
+    for count in (None, truth.max() + 1):
+        found = segment(X, count)
+        assert adjusted_rand_score(truth[is_scored], found.predict(X)[is_scored]) > 0.95
+        assert "groups" in found.verdict.partition(",")[0]
+
+
+@pytest.mark.parametrize(("noise", "expected"), [(0.05, 36), (0.27, 20)])
+def test_over_twenty_segments_are_distinct(noise, expected):
+    centers = np.indices((6, 6)).reshape(2, -1).T
+    X = np.random.default_rng(0).normal(centers.repeat(100, axis=0), noise)
+    assert segment(X).n_segments == expected
+
+
+def test_a_handful_of_rows_may_be_a_group():
+    X, truth = blobs([8] * 4)
+    assert adjusted_rand_score(truth, segment(X).predict(X)) == 1
 
 
 @pytest.mark.parametrize("count", [None, 4])

@@ -154,10 +154,13 @@ def test_whole_numbers_part_only_where_the_rows_do():
 
 
 @pytest.mark.parametrize("code", [-9999, 1e20, -3.4e38])
-def test_rows_of_a_fill_value_leave_the_other_segments_alone(code):
+@pytest.mark.parametrize("columns", ["auto", None])
+def test_rows_of_a_fill_value_leave_the_other_segments_alone(code, columns):
     X, _ = blobs([400, 300, 200, 100])
     X[900:] = code
-    assert_allclose(segment(X).shares, [0.4, 0.3, 0.2, 0.1])
+    found = segment(X, columns=columns)
+    assert_allclose(found.shares, [0.4, 0.3, 0.2, 0.1])
+    assert max(each.silhouette for each in found.evidence) > 0.7
 
 
 def test_the_merges_lose_all_that_the_segments_explain():

@@ -1,4 +1,4 @@
-"""The rows from which segments are found, in an order that only their values decide."""
+"""A sample of distinct rows, in an order that only their values decide."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsom.data.sampling import RowSampler
 from fastsom.data.table import Table
-from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.runtime.arrays import Array, Floats, Indices, bits_of
 
 # So many rows show a population of one in a few thousand.
 _ROWS = 60_000
@@ -50,7 +50,7 @@ class Sample:
         drawn = table.subset(rows)
         order = _feature_order(drawn, threads)
         salts = _mixed(np.argsort(order).astype(np.uint64) + 1)
-        keys = drawn.in_blocks(lambda _, block: _mixed(_words(block) ^ salts).sum(axis=1), threads)
+        keys = drawn.in_blocks(lambda _, block: _mixed(_hashes(block) ^ salts).sum(axis=1), threads)
         _, firsts, kinds = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
         return Sample(drawn.subset(firsts), settled(np.bincount(kinds, weights)), order, is_whole)
 
@@ -65,7 +65,7 @@ def _feature_order(table: Table, threads: int) -> Indices:
     """Sort the features by a hash of their values and those values' rows, and then by name."""
 
     def hashes(_: slice, block: Array) -> Array:
-        words = _words(block)
+        words = _hashes(block)
         of_rows = words.sum(axis=1, keepdims=True)
         return np.asarray(_mixed(words ^ of_rows).sum(axis=0))
 
@@ -73,11 +73,8 @@ def _feature_order(table: Table, threads: int) -> Indices:
     return np.lexsort([np.array(table.names), keys] if table.names else [keys])
 
 
-def _words(block: Array) -> Array:
-    """Hash each value, of which there is one zero and one NaN."""
-    floats = np.add(block, 0.0, dtype=np.float64)
-    floats[np.isnan(floats)] = np.nan
-    return _mixed(floats.view(np.uint64))
+def _hashes(block: Array) -> Array:
+    return _mixed(bits_of(block))
 
 
 def _mixed(words: Array) -> Array:
