@@ -1,25 +1,28 @@
 """Train maps on a sample, and judge them on rows that were held out."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from fastsom.analysis.sample import Sample
 from fastsom.analysis.tuning.result import StartKind, Trial
 from fastsom.analysis.tuning.unfolding import Unfolding
-from fastsom.data.sampling import RowSampler
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, prototypes_of, searcher_of
 from fastsom.quality.assessment import assess
-from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, spread_indices
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.training.batch import fit
 from fastsom.training.pool import SMALL
 from fastsom.training.problem import Problem
 
-# The share of the sample that is held out to judge the maps.
-_HELD_OUT = 0.25
+# One part in so many is held out at a time.
+_PARTS = 4
+# A small table has each part held out in turn, until so many rows have judged the maps.
+_LEAST_JUDGED = 400
 # More rows than this would no longer change which map wins.
 _MOST_JUDGED = 2000
 # With so many rows for each unit, trials rank the maps as all rows would.
@@ -39,47 +42,21 @@ _LEAST_START = 1.2
 _PAIRS = 2000
 
 
-class Trials:
-    """The maps tried so far for a problem. Each advances `ticks`."""
+class _Split:
+    """Rows to train on, and others to judge by. Copies of a row are all on one side."""
 
-    def __init__(self, problem: Problem, most_units: int, seed: int, ticks: Iterator[int]) -> None:
+    def __init__(self, problem: Problem, sample: Sample, is_held: Array, seed: int) -> None:
         self._problem = problem
+        self._sample = sample
         self._seed = seed
-        self._ticks = ticks
-
-        count = max(_ROWS_PER_UNIT * most_units, _LEAST_TRAINED) + _MOST_JUDGED
-        rows, repeats = np.unique(RowSampler(problem.table).draw(count), return_counts=True)
-        self._sample = problem.table.subset(rows)
-        self._repeats = None if problem.table.weights is None else repeats.astype(float)
-        shuffled = np.random.default_rng(seed).permutation(len(rows))
-        n_held = min(int(_HELD_OUT * len(rows)), _MOST_JUDGED)
-        # A table of three rows or fewer is judged on all of them.
-        self._held = self._part(shuffled[:n_held] if n_held else shuffled)
-        self._kept = np.sort(shuffled[n_held:])
-
+        self._kept = np.flatnonzero(~is_held)
+        # A table of very few rows is judged on all of them.
+        self.held = self._part(
+            np.flatnonzero(is_held)[:_MOST_JUDGED] if is_held.any() else self._kept
+        )
         self.unfolding = Unfolding(self._to_train(0), seed)
-        self.all: list[Trial] = []
-        self._maps: dict[Trial, Map] = {}
 
-    def run(self, stage: str, grid: Grid, radius: float, start: StartKind) -> Trial:
-        """Try one map, unless it has been tried."""
-        for trial in self.all:
-            if (trial.grid, trial.radius, trial.start) == (grid, radius, start):
-                return trial
-        next(self._ticks, None)
-        som = self._trained(grid, radius, start)
-        summary = assess(som, self._held, self._problem.threads).summary
-        errors = summary.map_error, summary.quantization_error, summary.topographic_error
-        trial = Trial(stage, grid, radius, start, *errors)
-        self.all.append(trial)
-        self._maps[trial] = som
-        return trial
-
-    def map_of(self, trial: Trial) -> Map:
-        """Return the map that a trial trained."""
-        return self._maps[trial]
-
-    def _trained(self, grid: Grid, radius: float, start: StartKind) -> Map:
+    def trained(self, grid: Grid, radius: float, start: StartKind) -> Map:
         problem = self._to_train(grid.n_units)
         epochs = None if problem.table.n_rows > SMALL else _EPOCHS
         if start is StartKind.PCA:
@@ -92,26 +69,69 @@ class Trials:
         init = self.unfolding.start(grid, radius)
         return fit(problem, grid, epochs, radius, start_radius=first, init=init)
 
+    def errors(self, som: Map) -> tuple[float, float, float]:
+        """Return the three measures of a trial."""
+        summary = assess(som, self.held, self._problem.threads).summary
+        return summary.map_error, summary.quantization_error, summary.topographic_error
+
     def _to_train(self, n_units: int) -> Problem:
         count = max(_ROWS_PER_UNIT * n_units, _LEAST_TRAINED)
-        rows = self._kept[spread_indices(len(self._kept), count)]
-        return replace(self._problem, table=self._part(rows))
+        return replace(self._problem, table=self._part(self._kept[:count]))
 
     def _part(self, rows: Indices) -> Table:
-        rows = np.sort(rows)
-        weights = None if self._repeats is None else self._repeats[rows]
-        return replace(self._sample.subset(rows), weights=weights)
+        copies = self._sample.copies[rows]
+        return replace(
+            self._sample.table.subset(rows), weights=None if (copies == 1).all() else copies
+        )
 
-    def error(self, som: Map) -> float:
-        """Return the map error on the whole sample."""
-        table = replace(self._sample, weights=self._repeats)
-        return assess(som, table, self._problem.threads).summary.map_error
+
+class Trials:
+    """The maps tried so far for a problem. Each advances `ticks`."""
+
+    def __init__(self, problem: Problem, seed: int, ticks: Iterator[int]) -> None:
+        self._threads = problem.threads
+        self._ticks = ticks
+        sample = Sample.of(problem.table, problem.threads)
+        n_rows = sample.table.n_rows
+        parts = np.random.default_rng(seed).permutation(n_rows) % _PARTS
+        n_splits = min(math.ceil(_LEAST_JUDGED * _PARTS / n_rows), _PARTS)
+        masks = [parts == part for part in range(n_splits)]
+        if n_rows < 2 * _PARTS:
+            masks = [np.zeros(n_rows, bool)]
+        self._splits = [_Split(problem, sample, is_held, seed) for is_held in masks]
+        self.unfolding = self._splits[0].unfolding
+        self.all: list[Trial] = []
+        self._maps: dict[Trial, Map] = {}
+
+    def run(self, stage: str, grid: Grid, radius: float, start: StartKind) -> Trial:
+        """Try one map, unless it has been tried."""
+        for trial in self.all:
+            if (trial.grid, trial.radius, trial.start) == (grid, radius, start):
+                return trial
+        maps = [split.trained(grid, radius, start) for split in self._splits]
+        return self._judged(stage, start, maps)
+
+    def judge(self, stage: str, som: Map) -> Trial:
+        """Enter a map that is already trained."""
+        return self._judged(stage, StartKind.PCA, [som] * len(self._splits))
+
+    def _judged(self, stage: str, start: StartKind, maps: list[Map]) -> Trial:
+        next(self._ticks, None)
+        errors = np.mean(list(map(_Split.errors, self._splits, maps)), axis=0).tolist()
+        trial = Trial(stage, maps[0].grid, maps[0].radius, start, *errors)
+        self.all.append(trial)
+        self._maps[trial] = maps[0]
+        return trial
+
+    def map_of(self, trial: Trial) -> Map:
+        """Return a map that a trial trained."""
+        return self._maps[trial]
 
     def agreement(self, trials: list[Trial]) -> float:
         """Correlate the grid distances that some maps put between pairs of held-out rows."""
         maps = list(map(self.map_of, trials))
-        rows = prototypes_of(maps[0]).metric.rows(self._held)
-        winners = np.array([searcher_of(som, self._problem.threads).winners(rows) for som in maps])
+        rows = prototypes_of(maps[0]).metric.rows(self._splits[0].held)
+        winners = np.array([searcher_of(som, self._threads).winners(rows) for som in maps])
         winners = winners[:, winners[0] != NO_UNIT]
         pairs = np.random.default_rng(0).integers(winners.shape[1], size=(2, _PAIRS))
         scores = [

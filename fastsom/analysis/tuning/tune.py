@@ -1,10 +1,9 @@
-"""`tune`: settle the form of the grid, then its lattice, size, radius and start."""
+"""`tune`: settle the form of the grid, then its size, radius and start."""
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,21 +28,16 @@ _FORM_ROWS_PER_UNIT = 6
 _LEAST_FORM_UNITS = 27
 # With more axes a unit has more neighbors, so these shares of the radius smooth about alike.
 _RADIUS_BY_AXES = {1: 1, 2: 0.7, 3: 0.6}
-# Around a curve, more axes only fit its noise. They must gain this share to show that they do not.
-_OVER_CURVE = 0.3
-# Other data may suit a short line, but gain less from a longer one than from a larger sheet. So
-# there, more axes win even if they are this much worse.
-_OVER_OTHER_LINE = -0.15
-# A smaller gain than this is chance.
-_NEAR_TIE = 0.005
+# A smaller gain than this is chance, or comes from a freedom that only fits the noise.
+_GAIN = 0.02
 # The sizes that are tried, as multiples of the default.
-_SIZES = 0.5, 1, 2, 4
-# With fewer rows for each unit, a map copies its rows instead of summarizing them.
-_ROWS_PER_UNIT = 3
+_SIZES = 1, 2, 4, 8
+# The units between a small table's rows still fit fresh ones, but no more than so many for each.
+_UNITS_PER_ROW = 2
 # Trials with more units than this take longer than a user waits.
 _MOST_UNITS = 4096
 # The final radii that are tried, as shares of the usual. Below the last, no order is left.
-_SMALLER_RADII = 0.7, 0.5, 0.35
+_RADII = 1, 0.7, 0.5, 0.35
 # Training on all rows starts at this multiple of the radius, and so keeps the judged layout.
 _LAST_START = 1.5
 # A longer grid than this is all but a chain.
@@ -51,24 +45,12 @@ _MAX_ASPECT = 12
 # So many rows show the data's proportions.
 _ROWS_FOR_PROPORTIONS = 2000
 # For the progress bar.
-_EXPECTED_TRIALS = 18
+_EXPECTED_TRIALS = 20
 
 
-class _Form(NamedTuple):
-    n_axes: int
-    topology: str
-    gain: float  #: what it must gain over a simpler one, since its own freedom fits some noise
-
-
-#: The simplest first.
-_FORMS = (
-    _Form(1, "sheet", 0),
-    _Form(1, "cylinder", 0.03),
-    _Form(2, "sheet", 0),
-    _Form(2, "cylinder", 0.02),
-    _Form(2, "torus", 0.02),
-    _Form(3, "sheet", 0.05),
-)
+#: The number of axes and the topology of each form, the simplest first.
+_LINES = (1, "sheet"), (1, "cylinder")
+_OTHER_FORMS = (2, "sheet"), (2, "cylinder"), (2, "torus"), (3, "sheet")
 
 
 def tune(
@@ -88,15 +70,15 @@ def tune(
 ) -> Tuning:
     """Find the map with the lowest `quality.map_error` on held-out rows.
 
-    It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then the winner's lattice,
-    size, final radius and start. The simpler wins a near tie, and hexagons win if they keep the
-    order better. On a sample of all rows, the result is never worse than what `train` gives by
-    default. Parameters that are not listed are as there.
+    It tries a chain, a ring, a sheet, a cylinder, a torus and a box, and then refines the winner
+    and a plain hex sheet: their size, final radius and start. Throughout, a map replaces a simpler
+    one if it gains 2%, and the simplest is what `train` gives by default. Parameters that are not
+    listed are as there.
 
     Parameters
     ----------
     n_units : int, optional
-        Keep the map at about this size. By default it grows while twice the units gain 1.5%.
+        Keep the map at about this size. By default it grows while twice the units gain 2%.
     progress : bool, optional
         By default a bar shows if standard error is a terminal.
 
@@ -124,103 +106,86 @@ def find_best(problem: Problem, n_units: int | None, seed: int | None, progress:
     """Tune a map for a problem. The arguments are those of `tune`."""
     size = None if n_units is None else checks.integer(n_units, "n_units", 1, MAX_UNITS)
     seed = int(checks.generator(seed).integers(2**31))
-    default = fit(problem, _usual_grid(problem, size))
-    problem = replace(problem, feature_weights=default.feature_weights)
+    blank = fit(problem, _usual_grid(problem, size), epochs=0)
+    problem = replace(problem, feature_weights=blank.feature_weights)
     n_rows = RowSampler(problem.table).n_positive
-    sizes = [size] if size else _sizes_to_try(default.grid.n_units, n_rows)
-    radius = default_radius(problem.neighborhood)
-
+    sizes = [size] if size else _sizes_to_try(blank.grid.n_units, n_rows)
     ticks = iter(counted(_EXPECTED_TRIALS, progress, "map"))
-    trials = Trials(problem, max(*sizes, _FORM_UNITS), seed, ticks)
-    plain = None
-    if default.grid.n_units <= _MOST_UNITS:
-        plain = trials.run("default", default.grid, default.radius, StartKind.PCA)
-    form_units = int(np.clip(n_rows // _FORM_ROWS_PER_UNIT, _LEAST_FORM_UNITS, _FORM_UNITS))
-    best = _best_form(trials, form_units, radius)
-    best = _best_lattice(trials, best, form_units)
-    best = _best_size(trials, best, sizes)
-    best = _best_radius(trials, best, radius)
+    trials = Trials(problem, seed, ticks)
+
+    # A default map of so many units needs more rows than a trial has. It fits no single one.
+    is_huge = blank.grid.n_units > _MOST_UNITS
+    if is_huge:
+        default = trials.judge("default", fit(problem, blank.grid))
+    else:
+        default = trials.run("default", blank.grid, blank.radius, StartKind.PCA)
+    radius = default_radius(problem.neighborhood)
+    finalists = _finalists(trials, radius, n_rows)
+    best = _chosen([default, *(_refined(trials, each, sizes, radius) for each in finalists)])
     starts = [trials.run("start", best.grid, best.radius, start) for start in StartKind]
-    best = _better(starts[0], min(starts, key=lambda trial: trial.map_error), _NEAR_TIE)
     list(ticks)  # this fills the bar
 
-    som = fit(problem, init=trials.map_of(best), start_radius=_LAST_START * best.radius)
-    if trials.error(default) < trials.error(som):
-        som = default
-        best = plain or best._replace(
-            stage="default", grid=default.grid, radius=default.radius, start=StartKind.PCA
-        )
+    if best is default:
+        som = trials.map_of(default) if is_huge else fit(problem, blank.grid)
+    else:
+        best = _chosen([best, *starts])
+        som = fit(problem, init=trials.map_of(best), start_radius=_LAST_START * best.radius)
     return Tuning(som, best, tuple(trials.all), trials.agreement(starts))
 
 
-def _better(simpler: Trial, other: Trial, gain: float) -> Trial:
-    return other if other.map_error < (1 - gain) * simpler.map_error else simpler
+def _chosen(trials: Iterable[Trial], *, is_patient: bool = True) -> Trial:
+    """Apply the one rule: of trials that come simplest first, each must gain on the best so far.
 
-
-def _best_form(trials: Trials, n_units: int, radius: float) -> Trial:
-    """Try each form, from a start that follows the data's own shape."""
-    best = _try_form(trials, _FORMS[0], n_units, radius)
-    for form in _FORMS[1:]:
-        gain = form.gain
-        if len(best.grid.shape) == 1 and form.n_axes > 1:
-            gain = _OVER_CURVE if trials.unfolding.is_curve else _OVER_OTHER_LINE
-        best = _better(best, _try_form(trials, form, n_units, radius), gain)
+    Unless it is patient, it stops at the first that does not, and the rest are never run.
+    """
+    trials = iter(trials)
+    best = next(trials)
+    for tried in trials:
+        if tried.map_error < (1 - _GAIN) * best.map_error:
+            best = tried
+        elif not is_patient:
+            break
     return best
 
 
-def _try_form(trials: Trials, form: _Form, n_units: int, radius: float) -> Trial:
-    proportions = trials.unfolding.proportions(form.n_axes, form.topology)
-    grid = _grid(proportions, n_units, "rect", form.topology)
-    radius *= _RADIUS_BY_AXES[form.n_axes]
-    tried = trials.run("form", grid, radius, StartKind.GEODESIC)
-    if (form.n_axes, form.topology) != (2, "sheet"):
-        return tried
-    # A plain sheet also has the usual start, which is better wherever the data are not curved.
-    upright = Grid(sorted(grid.shape, reverse=True))
-    return _better(trials.run("form", upright, radius, StartKind.PCA), tried, _NEAR_TIE)
+def _finalists(trials: Trials, radius: float, n_rows: int) -> list[Trial]:
+    """Return a plain hex sheet, and the best form. A curve gets only a line.
+
+    Forms are compared while they are small, which flatters a line. So the sheet is refined as well.
+    """
+    n_units = int(np.clip(n_rows // _FORM_ROWS_PER_UNIT, _LEAST_FORM_UNITS, _FORM_UNITS))
+    is_curve = trials.unfolding.is_curve
+    forms = _LINES if is_curve else _LINES + _OTHER_FORMS
+    form = _chosen(_try_form(trials, *each, n_units, radius, StartKind.GEODESIC) for each in forms)
+    if is_curve:
+        return [form]
+    return [_try_form(trials, 2, "sheet", n_units, radius, StartKind.PCA), form]
 
 
-def _best_lattice(trials: Trials, best: Trial, n_units: int) -> Trial:
-    """Take hexagons if they keep the order better, or else have the lower map error."""
-    if len(best.grid.shape) != 2:
-        return best
-    hexagonal = _grid(np.array(best.grid.shape, float), n_units, "hex", best.grid.topology)
-    tried = trials.run("lattice", hexagonal, best.radius, best.start)
-    return tried if tried.topographic_error < best.topographic_error else _better(best, tried, 0)
+def _try_form(
+    trials: Trials, n_axes: int, topology: str, n_units: int, radius: float, start: StartKind
+) -> Trial:
+    """Try a form whose sides follow the data's own shape."""
+    lattice = "hex" if n_axes == 2 else "rect"
+    grid = _grid(trials.unfolding.proportions(n_axes, topology), n_units, lattice, topology)
+    return trials.run("form", grid, radius * _RADIUS_BY_AXES[n_axes], start)
 
 
 def _sizes_to_try(n_default: int, n_rows: int) -> list[int]:
-    usual = min(n_default, _MOST_UNITS)
-    most = max(min(n_rows // _ROWS_PER_UNIT, _MOST_UNITS), usual)
-    return [int(factor * usual) for factor in _SIZES if factor * usual <= most]
+    most = min(max(n_default, _UNITS_PER_ROW * n_rows), _MOST_UNITS)
+    return [size for size in (factor * n_default for factor in _SIZES) if size <= most] or [most]
 
 
-def _best_size(trials: Trials, form: Trial, sizes: list[int]) -> Trial:
-    """Grow the map while that helps."""
-
-    def tried_at(n_units: int) -> Trial:
-        proportions = np.array(form.grid.shape, float)
-        grid = _grid(proportions, n_units, form.grid.lattice, form.grid.topology)
-        return trials.run("size", grid, form.radius, form.start)
-
-    return _while_gaining(map(tried_at, sizes))
-
-
-def _best_radius(trials: Trials, best: Trial, usual: float) -> Trial:
-    """Lower the final radius while that helps."""
-    radii = [usual, *(usual * share for share in _SMALLER_RADII)]
-    tried = (trials.run("radius", best.grid, radius, best.start) for radius in radii)
-    return _while_gaining(tried)
-
-
-def _while_gaining(trials: Iterator[Trial]) -> Trial:
-    """Go from trial to trial while each gains more than chance. The rest are never run."""
-    best = next(trials)
-    for tried in trials:
-        if _better(best, tried, _NEAR_TIE) is not tried:
-            break
-        best = tried
-    return best
+def _refined(trials: Trials, form: Trial, sizes: list[int], usual: float) -> Trial:
+    """Grow a map at the usual radius while that helps, and then lower the radius likewise."""
+    proportions = np.array(form.grid.shape, float)
+    grids = (_grid(proportions, size, form.grid.lattice, form.grid.topology) for size in sizes)
+    grown = _chosen(
+        (trials.run("size", each, usual, form.start) for each in grids), is_patient=False
+    )
+    radii = (usual * share for share in _RADII)
+    tried = (trials.run("radius", grown.grid, radius, form.start) for radius in radii)
+    return _chosen(tried, is_patient=False)
 
 
 def _grid(proportions: Floats, n_units: int, lattice: str, topology: str) -> Grid:

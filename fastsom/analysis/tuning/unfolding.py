@@ -24,30 +24,20 @@ _MAX_CENTERS = 256
 _LEAST_CENTERS = 4
 # The centres only have to cover the data, and need not have converged.
 _EPOCHS = 3
-# A link with less than this share of the usual support may be a short cut between two layers.
-_WEAK_LINK = 0.2
 # Centres within this share of the usual distance lie in one layer, and are linked anyway.
 _SHORT_LINK = 0.08
 # The data's dimension is read from how the paths grow between these two quantiles.
 _REACHES = 0.12, 0.5
-# Noise makes a curve's dimension anything in this range.
-_CURVE = 0.75, 1.22
-# With no more centres than this, any data can pass for a curve.
-_FEW_CENTERS = 50
+# Noise raises a curve's dimension up to this.
+_CURVE = 1.22
 # Clusters in a row are no curve: bridges make up more than this share of their longest path.
 _MOST_BRIDGED = 0.05
-# A loop and its harmonics take up most of the first coordinates, so this many are kept.
+# A torus takes four coordinates, and its harmonics may come before those.
 _N_COORDINATES = 10
-# Classical scaling bends a loop into waves, of which so many are taken out with it.
-_N_HARMONICS = 3
-# A loop shows within so many leading coordinates.
-_LOOP_COORDINATES = 4
-# The search for its plane can get stuck, so it has this many starts.
-_CIRCLE_TRIES = 8
+# The search for a loop's plane can get stuck, so it starts from each of these pairs of them.
+_PLANES = [0, 1], [1, 2], [0, 2]
 # Each start has converged after so many steps.
 _CIRCLE_STEPS = 15
-# Linked centres should lie at near angles. An even radius counts this much beside that.
-_ROUNDNESS = 0.3
 # This keeps a centre in the very middle of a loop from a division by 0.
 _TINY_RADIUS = 1e-12
 # This keeps a length from being 0, which to SciPy is no link, and to a grid no side.
@@ -73,17 +63,12 @@ class Unfolding:
         paths, bridged = _paths(self._centers, self._links, problem.threads)
         self._coordinates = _classical_scaling(paths)
         is_whole = bridged < _MOST_BRIDGED * paths.max()
-        self.is_curve = bool(
-            is_whole and count > _FEW_CENTERS and _CURVE[0] < _dimension(paths) < _CURVE[1]
-        )
+        self.is_curve = bool(is_whole and _dimension(paths) < _CURVE)
 
     def _circle(self, coordinates: Floats) -> Floats:
         """Return the angles, from 0 to 1, in the plane in which the centres best form a loop."""
-        basis = np.linalg.qr(coordinates[:, :_LOOP_COORDINATES])[0]
-        n_axes = basis.shape[1]
-        planes = np.random.default_rng(0).normal(size=(_CIRCLE_TRIES, n_axes, 2))
-        for start, pair in enumerate([[0, 1], [1, 2], [0, 2]]):  # the likeliest planes
-            planes[start] = np.eye(n_axes)[:, pair]
+        basis = np.linalg.qr(coordinates[:, : len(_PLANES)])[0]
+        planes = np.array([np.eye(len(_PLANES))[:, pair] for pair in _PLANES])
 
         # Turn each plane toward the points' own directions, which makes their radii more even.
         for _ in range(_CIRCLE_STEPS):
@@ -95,16 +80,15 @@ class Unfolding:
 
         ends = directions[:, self._links]
         jumps = np.linalg.norm(np.diff(ends, axis=2), axis=3)
-        unevenness = radii.var(axis=(1, 2)) / radii.mean(axis=(1, 2)) ** 2
-        best = points[np.argmin((jumps**2).mean(axis=(1, 2)) + _ROUNDNESS * unevenness)]
+        best = points[np.argmin((jumps**2).mean(axis=(1, 2)))]
         return np.asarray(np.arctan2(best[:, 1], best[:, 0]) / (2 * np.pi) % 1)
 
     @cached_property
     def _loop(self) -> tuple[Floats, Floats]:
         """The main loop's angles, and the coordinates that are left beside it."""
         angles = self._circle(self._coordinates)
-        waves = np.exp(2j * np.pi * np.outer(angles, np.arange(_N_HARMONICS + 1)))
-        known = np.column_stack([waves.real, waves.imag[:, 1:]])
+        circle = np.exp(2j * np.pi * angles)
+        known = np.column_stack([np.ones(len(angles)), circle.real, circle.imag])
         rest = self._coordinates - known @ np.linalg.lstsq(known, self._coordinates)[0]
         vectors, sizes, _ = np.linalg.svd(rest, full_matrices=False)
         return angles, vectors * sizes
@@ -146,13 +130,10 @@ class Unfolding:
 
 
 def _links(centers: Map, problem: Problem) -> Indices:
-    """Return the pairs of centres that are the two nearest of enough rows."""
-    count = centers.grid.n_units
+    """Return the pairs of centres that are the two nearest of some row."""
     rows = prototypes_of(centers).metric.rows(problem.table)
     pairs = searcher_of(centers, problem.threads).nearest(rows, 2, measure=False).units
-    pairs = np.sort(pairs[pairs[:, 0] != NO_UNIT], axis=1)
-    codes, support = np.unique(pairs[:, 0] * count + pairs[:, 1], return_counts=True)
-    return np.column_stack(np.divmod(codes[support >= _WEAK_LINK * np.median(support)], count))
+    return np.unique(np.sort(pairs[pairs[:, 0] != NO_UNIT], axis=1), axis=0)
 
 
 def _paths(centers: Map, links: Indices, threads: int) -> tuple[Floats, float]:

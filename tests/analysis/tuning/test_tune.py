@@ -7,7 +7,7 @@ from sklearn import datasets
 import fastsom
 from asv_bench.study.shapes import placed, shapes
 from fastsom import quality, tune
-from fastsom.analysis.tuning.tune import _while_gaining
+from fastsom.analysis.tuning.tune import _chosen
 from fastsom.analysis.tuning.unfolding import Unfolding
 from fastsom.cli.main import main
 from fastsom.training.problem import prepare
@@ -86,7 +86,7 @@ def test_a_heavy_row_counts_in_the_trials_as_its_copies_do():
 
 def test_a_gain_that_may_be_chance_ends_the_search():
     trials = [SimpleNamespace(map_error=error) for error in (1, 0.9, 0.899, 0.5)]
-    assert _while_gaining(iter(trials)) is trials[1]
+    assert _chosen(trials, is_patient=False) is trials[1]
 
 
 def test_a_square_is_no_curve():
@@ -99,16 +99,16 @@ def test_a_small_table_that_is_no_curve_gets_no_chain():
     assert quality.map_error(tune(X[::2]).best, X[1::2]) < 0.7
 
 
-def test_neither_clusters_in_a_row_nor_a_few_rows_are_a_curve():
+def test_clusters_in_a_row_are_no_curve():
     rng = np.random.default_rng(0)
     line = np.column_stack([rng.random(2000), rng.normal(0, 0.002, 2000)])
     pieces = line + np.outer(line[:, 0] // 0.25, [0.1, 0])
-    answers = [Unfolding(prepare(X), 0).is_curve for X in (line, pieces, line[:300])]
-    assert answers == [True, False, False]
+    answers = [Unfolding(prepare(X), 0).is_curve for X in (line, pieces)]
+    assert answers == [True, False]
 
 
-@pytest.mark.parametrize(("n_rows", "most"), [(120, 60), (1200, 400)])
-def test_the_map_grows_up_to_a_unit_for_three_rows(n_rows, most):
+@pytest.mark.parametrize(("n_rows", "most"), [(60, 90), (1200, 1400)])
+def test_the_map_grows_up_to_two_units_for_a_row_or_eight_times_the_default(n_rows, most):
     tuning = tune(np.random.default_rng(0).random((n_rows, 2)))
     assert 0.8 * most < max(trial.grid.n_units for trial in tuning.trials) <= most
 
@@ -141,3 +141,20 @@ def test_the_smallest_problems_have_an_answer(X, n_units):
     tuning = tune(X, n_units)
     assert tuning.best.grid.n_units <= (n_units or 30)
     assert np.isfinite(tuning.agreement)
+
+
+def test_fresh_rows_of_real_tables_gain_a_tenth():
+    ratios = []
+    for name in ("wine", "iris", "digits", "diabetes", "breast_cancer"):
+        X = getattr(datasets, f"load_{name}")().data
+        maps = tune(X[::2]).best, fastsom.train(X[::2], columns="auto")
+        tuned, default = (quality.map_error(som, X[1::2]) for som in maps)
+        ratios.append(tuned / default)
+    assert max(ratios) < 1.02
+    assert np.mean(ratios) < 0.92
+
+
+def test_copies_of_the_rows_do_not_flatter_a_trial():
+    X = datasets.load_wine().data
+    once, often = (tune(rows, 60).trials[0] for rows in (X, np.tile(X, (5, 1))))
+    assert often.map_error == pytest.approx(once.map_error, rel=0.1)
