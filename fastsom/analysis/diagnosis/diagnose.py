@@ -36,12 +36,12 @@ def diagnose(
     ====================  =========================================================================
     ``disordered``        Neighbouring units are hardly more alike than any others.
     ``collapsed``         The prototypes have shrunk toward the mean.
-    ``mismatch``          These data are not what the map fits.
+    ``mismatch``          These data have moved from those that the map fits.
     ``no_data_value``     A code such as -9999 was taken for a number.
     ``mixed``             A unit holds several populations.
     ``misplaced``         Single units that belong elsewhere.
     ``twist``             A seam between rows or columns, beyond which a 2-D map is mirrored.
-    ``fold``              The map bends back on itself; normal if the data have more dimensions.
+    ``fold``              The map bends back on itself, though the data are flat.
     ``outlier``           A few samples dominate one unit in one feature.
     ``dominant_feature``  Unscaled features hold nearly all of the distortion.
     ====================  =========================================================================
@@ -78,7 +78,8 @@ def findings_of(assessment: Assessment) -> list[Finding]:
     dominant = find_dominant_features(assessment)
     ruin = find_ruin(assessment)
     if ruin and not is_due_to_codes(ruin):
-        others = [ruin, *dominant]  # in a ruined map, single units mean nothing
+        # In a ruined map, single units mean nothing. Nor do the scales of data that have moved.
+        others = [ruin] if ruin.kind == "mismatch" else [ruin, *dominant]
     else:
         others = [*dominant, *_local_findings(assessment, coded)]
     findings = codes + [finding for finding in others if not is_due_to_codes(finding)]
@@ -89,7 +90,7 @@ def _local_findings(assessment: Assessment, coded: set[int]) -> list[Finding]:
     """Find the faults of single units. Outliers and codes also pull units out of place."""
     outliers = find_outliers(assessment)
     pulled = {outlier.units for outlier in outliers}
-    others = find_disorder(assessment.som, assessment.threads).findings + find_mixed(assessment)
+    others = find_disorder(assessment).findings + find_mixed(assessment)
     return outliers + [
         finding
         for finding in others

@@ -8,10 +8,12 @@ import numpy as np
 from fastsom.analysis import faults
 from fastsom.analysis.diagnosis import shape
 from fastsom.analysis.diagnosis.finding import Finding
-from fastsom.analysis.diagnosis.folds import excess_dimensions, find_fold
+from fastsom.analysis.diagnosis.folds import excess_dimensions, needless_fold
 from fastsom.analysis.diagnosis.misplaced import Misplaced, find_strays, find_swaps
+from fastsom.analysis.diagnosis.retraining import distortion
 from fastsom.analysis.diagnosis.twists import Twist, find_twists
-from fastsom.model.map import Map
+from fastsom.model.map import Map, moved
+from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Floats, Indices
 
 # A map that is not in order after so many rounds is tangled, and needs training instead.
@@ -27,13 +29,13 @@ class Disorder:
     """What is wrong with a codebook's order."""
 
     findings: list[Finding]
-    order: Indices  #: puts the units back, as far as is known
-    strays: list[Misplaced]  #: in that order
+    put_back: Map  #: with its units in their places, as far as those are known
     needs_training: bool  #: whether putting them back is not enough
 
 
-def find_disorder(som: Map, threads: int) -> Disorder:
+def find_disorder(assessment: Assessment) -> Disorder:
     """Undo twists and swaps until there are none. Then look for strays and folds."""
+    som, threads = assessment.som, assessment.threads
     grid = som.grid
     points = shape.weighted_points(som)
     points /= np.abs(points).max() or 1
@@ -66,10 +68,28 @@ def find_disorder(som: Map, threads: int) -> Disorder:
     for stray in strays:
         findings.append(_in_given_map(stray, order).finding(som))
         points[stray.units] -= local.residual[stray.units]
-    if fold := find_fold(som, points, threads):
+    if fold := needless_fold(som, points, assessment.sample.table, threads):
         findings.append(fold._replace(units=np.sort(order[fold.units])).finding(som))
-        needs_training |= fold.is_needless(som)
-    return Disorder(_each_once(findings), order, strays, needs_training)
+        needs_training = True
+    put_back = faults.reordered(som, order)
+    for stray in strays:
+        put_back = _among_neighbors(put_back, *stray.units)
+    if findings and not needs_training and not _helps(put_back, assessment):
+        return Disorder([], som, needs_training=False)
+    return Disorder(_each_once(findings), put_back, needs_training)
+
+
+def _helps(put_back: Map, assessment: Assessment) -> bool:
+    """Tell whether the rows are served as well. If not, their own shape looks like a fault."""
+    sample, threads = assessment.sample.table, assessment.threads
+    return distortion(put_back, sample, threads) <= distortion(assessment.som, sample, threads)
+
+
+def _among_neighbors(som: Map, unit: int) -> Map:
+    starts, units, _ = som.grid.neighbors
+    codebook = som.codebook.copy()
+    codebook[unit] = codebook[units[starts[unit] : starts[unit + 1]]].mean(axis=0)
+    return moved(som, codebook, unit_labels=som.unit_labels)
 
 
 def _is_fault(som: Map, points: Floats, threads: int, twist: Twist) -> bool:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
+from fastsom.analysis.diagnosis.retraining import distortion, trained_afresh
+from fastsom.analysis.diagnosis.shape import weighted_points
+from fastsom.data.table import Table
 from fastsom.model.map import Map, prototypes_of
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.frame import frame_codebook
@@ -24,8 +27,8 @@ _NO_DIRECTION = 1e-3
 _FLAT = 0.98
 # Up to so many features, all directions are found faster than the leading few.
 _FEW_FEATURES = 16
-# A fold that the data call for is so many times milder than its share of the units.
-_NORMAL_FOLD = 10
+# A map without the fold must lower the distortion by this share, or the fold is no fault.
+_GAIN = 0.02
 
 
 class Fold(NamedTuple):
@@ -33,32 +36,37 @@ class Fold(NamedTuple):
 
     units: Indices
     per_feature: Floats
-    excess: int  #: the sign of the data's dimensions minus the map's
-
-    def is_needless(self, som: Map) -> bool:
-        """Tell whether a map without the fold could fit the data."""
-        return self.excess == 0 and som.grid.topology == "sheet"
 
     def finding(self, som: Map) -> Finding:
         """Describe it."""
         features = leading_features(self.per_feature)
         message = (
             f"The map bends back on itself at {len(self.units)} of its {som.grid.n_units} units, "
-            f"mainly in {name_features(som, features)}. "
+            f"mainly in {name_features(som, features)}. The data are too flat to need that."
         )
-        units = tuple(self.units.tolist())
         share = len(self.units) / som.grid.n_units
-        if self.is_needless(som):
-            message += "The data are flat enough to do without that."
-            return Finding("fold", units, features, share**0.5, message, REPAIR)
-        if self.excess < 0:
-            message += "That is normal, because the data have fewer dimensions than the map."
-        elif som.grid.topology != "sheet":
-            message += "That is normal for a map whose edges are joined, unless the data loop too."
-        else:
-            message += "That is normal, because the data have more dimensions than the map."
-        advice = "Nothing need be done; fastsom.tune(X) tries other grids."
-        return Finding("fold", units, features, share / _NORMAL_FOLD, message, advice)
+        return Finding("fold", tuple(self.units.tolist()), features, share**0.5, message, REPAIR)
+
+
+def needless_fold(som: Map, points: Floats, sample: Table, threads: int) -> Fold | None:
+    """Return the fold of some points, if a map that is trained afresh does better with less of it.
+
+    Only data that are as flat as the map are tried. Any others make every map fold.
+    """
+    fold = find_fold(som, points)
+    n_axes = sum(side > 1 for side in som.grid.shape)
+    if not fold or som.grid.topology != "sheet" or excess_dimensions(som, n_axes, threads):
+        return None
+    fresh = trained_afresh(som, sample, threads)
+    before, after = (distortion(each, sample, threads) for each in (som, fresh))
+    is_better = after < (1 - _GAIN) * before and count_creased(fresh) < len(fold.units)
+    return fold if is_better else None
+
+
+def count_creased(som: Map) -> int:
+    """Count the units on a map's creases."""
+    fold = find_fold(som, weighted_points(som))
+    return len(fold.units) if fold else 0
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
@@ -72,7 +80,7 @@ def _tangent(sheet: Floats, axis: int) -> Floats:
     return np.asarray(sheet.take(after, axis) - sheet.take(before, axis))
 
 
-def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
+def find_fold(som: Map, points: Floats) -> Fold | None:
     """Compare the map's orientation on both sides of each unit: its tangent, or tangent plane."""
     sides = tuple(side for side in som.grid.shape if side > 1)
     if som.grid.graph or not sides:
@@ -98,7 +106,7 @@ def find_fold(som: Map, points: Floats, threads: int) -> Fold | None:
     fewest = max(_MIN_UNITS, _MIN_SHARE_OF_SIDE * min(sides)) if len(sides) > 1 else 1
     if len(units) < fewest:
         return None
-    return Fold(units, per_feature, excess_dimensions(som, len(sides), threads))
+    return Fold(units, per_feature)
 
 
 def _overlap(first: list[Floats], second: list[Floats]) -> Floats:

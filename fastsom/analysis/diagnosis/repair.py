@@ -1,25 +1,19 @@
 """Mend the faults that a diagnosis finds in a map's order."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsom.analysis import faults
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis
 from fastsom.analysis.diagnosis.disorder import find_disorder
+from fastsom.analysis.diagnosis.folds import count_creased
+from fastsom.analysis.diagnosis.retraining import distortion, trained_afresh, trained_again
 from fastsom.analysis.diagnosis.ruin import find_ruin
 from fastsom.data.source import Data
 from fastsom.data.table import Table
-from fastsom.decomposition import decompose
 from fastsom.geometry.neighborhoods import final_radius
-from fastsom.model.map import Map, MapLike, encoding_of, map_of, moved, prototypes_of, searcher_of
+from fastsom.model.map import Map, MapLike, encoding_of, map_of, moved
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.pool import thread_count
-from fastsom.training.batch import fit
-from fastsom.training.problem import Problem
-from fastsom.training.start import pca_codebook
-from fastsom.training.summary import FeatureSummary
 
 # Fewer rows than this cannot show that a map needs a larger radius.
 _LEAST_ROWS = 100
@@ -34,7 +28,8 @@ def repair(
 
     Swapped units and sharp twists are put back, which keeps every prototype. A stray prototype is
     replaced by the mean of its neighbours. A twist that training has smoothed, or a fold in flat
-    data, takes new training from a large radius. A map without such faults is returned as it is.
+    data, takes new training from a large radius. A map without such faults is returned as it is,
+    and none is trained on data that have moved.
 
     A disordered or collapsed map is trained anew, at the default radius if its own is to blame. A
     larger radius raises any map's distortion, so it is then the map error that is no higher.
@@ -53,29 +48,25 @@ def repair(
     ruin = find_ruin(assessment)
     if ruin and ruin.kind != "mismatch":
         return _restored(assessment, ruin.kind)
-    return _put_in_order(assessment)
+    return _put_in_order(assessment, may_train=not ruin)
 
 
-def _put_in_order(assessment: Assessment) -> Map:
+def _put_in_order(assessment: Assessment, *, may_train: bool) -> Map:
     """Undo the local faults, and train further if that is not enough. Keep what helps."""
     som, threads = assessment.som, assessment.threads
-
-    def distortion(candidate: Map) -> float:
-        stats = searcher_of(candidate, threads).voronoi(assessment.table)
-        return decompose(candidate, stats, n_jobs=threads).total
-
-    disorder = find_disorder(som, threads)
-    put_back = faults.reordered(som, disorder.order)
-    for stray in disorder.strays:
-        put_back = _among_neighbors(put_back, *stray.units)
+    table = assessment.table
+    disorder = find_disorder(assessment)
+    put_back = disorder.put_back
 
     best, lowest = som, assessment.decomposition.total
     has_changed = not np.array_equal(put_back.codebook, som.codebook, equal_nan=True)
-    if has_changed and (total := distortion(put_back)) <= lowest:
+    if has_changed and (total := distortion(put_back, table, threads)) <= lowest:
         best, lowest = put_back, total
-    if disorder.needs_training:
+    if disorder.needs_training and may_train:
+        has_fold = any(finding.kind == "fold" for finding in disorder.findings)
         for candidate in _retrained(put_back, assessment.features, threads):
-            if (total := distortion(candidate)) < lowest:
+            keeps_fold = has_fold and count_creased(candidate) >= count_creased(put_back)
+            if not keeps_fold and (total := distortion(candidate, table, threads)) < lowest:
                 best, lowest = candidate, total
     return best
 
@@ -104,17 +95,5 @@ def _sound_radius(ruined: Assessment, kind: str) -> float:
     return usual if ruined.sample.table.n_rows >= needed else som.radius
 
 
-def _among_neighbors(som: Map, unit: int) -> Map:
-    starts, units, _ = som.grid.neighbors
-    codebook = som.codebook.copy()
-    codebook[unit] = codebook[units[starts[unit] : starts[unit + 1]]].mean(axis=0)
-    return moved(som, codebook, unit_labels=som.unit_labels)
-
-
-def _retrained(som: Map, features: Table, threads: int) -> Iterator[Map]:
-    """Stiffen the map and let it settle again; then start afresh on the principal axes."""
-    problem = Problem.of(som, features, threads)
-    yield fit(problem, init=som)
-    rows = prototypes_of(som).metric.rows(features)
-    summary = FeatureSummary(rows, som.feature_weights, threads)
-    yield fit(problem, init=moved(som, pca_codebook(summary, som.grid)))
+def _retrained(som: Map, features: Table, threads: int) -> list[Map]:
+    return [train(som, features, threads) for train in (trained_again, trained_afresh)]

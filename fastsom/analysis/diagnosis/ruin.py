@@ -6,11 +6,11 @@ import numpy as np
 
 from fastsom.analysis.diagnosis.dominance import bulk_variances
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
-from fastsom.model.map import prototypes_of
+from fastsom.geometry.neighborhoods import default_radius
+from fastsom.model.map import Map, prototypes_of
 from fastsom.quality import walks
 from fastsom.quality.assessment import Assessment
-from fastsom.runtime.arrays import Floats, Indices
-from fastsom.training.batch import batch_step
+from fastsom.runtime.arrays import Array, Floats, Indices
 from fastsom.training.start import is_collapsed
 
 # Disorder.
@@ -36,20 +36,19 @@ _SHORTFALL = 0.12
 _IDLE = 0.25
 # A collapsed map lies at the data's mean, and its offset and spread are below this share of theirs.
 _COLLAPSED_EXTENT = 0.3
-# A map whose variance one more epoch would multiply by this is small because its data were.
-_GROWTH = 6.0
+# Only a radius above this share of the longest side draws a map together.
+_STIFF = 0.15
 
 # Mismatch. A feature is *off* if a straight line from the map's values to the data's helps much.
 # Any smooth map is a little narrow, so the line must remove this share of the prototypes' variance.
 _REMOVED_OF_SPREAD = 0.5
 # Chance gives few rows such a line, but not with this F statistic.
 _SIGNIFICANT = 40
-# The features that are off must hold this share of the whole error.
+# The features that are off must hold this share of the error, or more than the map's variance.
 _OFF_SHARE = 0.25
-# Among many features, one that is off is enough if it holds this share of the error.
-_LONE_SHARE = 0.05
-# Among few, any feature holds that, so it must hold so many times the usual one's error besides.
-_LONE_TIMES_USUAL = 5
+# One feature is enough if its error is this many times the usual one's. If no line helps, that must
+# also be so many times the map's widest variance: a map spends its units where the error is.
+_LONE = 4.0
 # No line fits data that have shrunk to a speck beside the map. Their error is this many variances.
 _SPECK = 3
 
@@ -135,7 +134,7 @@ def _collapsed(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
         possible = 1 - _unexplainable(assessment, parts) / variance
         shortfall = 0 if _is_idle(assessment) else _SHORTFALL  # few sets could explain little
         is_sound = explained >= min(_SOUND_EXPLAINED * possible, possible - shortfall)
-        if is_sound or _would_grow(assessment):
+        if is_sound or not _is_stiff(som):
             return None
         message += f", where its own groups of rows could explain {possible:.0%}"
     advice = "Train with a smaller radius, as fastsom.repair(som, X) does."
@@ -157,13 +156,9 @@ def _is_idle(assessment: Assessment) -> bool:
     return bool(n_used < _IDLE * len(hits))
 
 
-def _would_grow(assessment: Assessment) -> bool:
-    som, stats = assessment.som, assessment.stats
-    before, after = (
-        _variance(prototypes_of(each).codebook, stats.counts) @ prototypes_of(som).weights
-        for each in (som, batch_step(som, stats, n_jobs=assessment.threads))
-    )
-    return bool(after > _GROWTH * before)
+def _is_stiff(som: Map) -> bool:
+    """Tell whether the radius can be to blame. If not, the map is small because its data were."""
+    return som.radius > _STIFF * default_radius(som.neighborhood) * som.grid.longest_side
 
 
 def _mismatch(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
@@ -175,19 +170,37 @@ def _mismatch(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
 
     error = parts.error.sum()
     holds_much = off.sum() > _OFF_SHARE * error
-    stands_out = off.max() > _LONE_SHARE * error + _LONE_TIMES_USUAL * np.median(parts.error)
+    is_outgrown = off.sum() > parts.spread.sum() and not _is_stiff(assessment.som)
     is_speck = error > _SPECK * parts.variance.sum()
-    if not (holds_much or stands_out or is_speck):
+    is_lone = _is_lone(assessment, parts, off)
+    if not (holds_much or is_outgrown or is_speck or is_lone.any()):
         return None
+    if not holds_much and is_lone.any():
+        off = parts.error * is_lone
     features = leading_features(off if off.any() else removed)
     verb = "lie" if len(features) > 1 else "lies"
     message = (
         f"These are not the data that the map fits: {name_features(assessment.som, features)} "
         f"{verb} elsewhere, or on another scale."
     )
-    advice = "Check the units, the scaling and the order of the columns, or train on these data."
-    severity = float(np.clip(removed[list(features)].sum() / error, _LEAST_SEVERITY, 1))
+    advice = (
+        "Check the units and the order of the columns, and then what has changed at the source."
+    )
+    severity = float(
+        np.clip(np.maximum(removed, off)[list(features)].sum() / error, _LEAST_SEVERITY, 1)
+    )
     return Finding("mismatch", (), features, severity, message, advice)
+
+
+def _is_lone(assessment: Assessment, parts: _ErrorParts, off: Floats) -> Array:
+    """Tell which features have more error than a map of these data would have left them."""
+    times = _LONE * (1 + _SIGNIFICANT / np.maximum(parts.n_rows * parts.observed, 1))
+    usual = np.median(parts.error)
+    limits = times * max(usual, parts.spread.max())
+    is_ignored = parts.error > limits
+    if is_ignored.any():  # unless by a few outliers
+        is_ignored &= bulk_variances(assessment) + parts.shift > limits
+    return np.asarray(is_ignored | (off > times * usual))
 
 
 def _error_parts(assessment: Assessment, n_rows: float) -> _ErrorParts:

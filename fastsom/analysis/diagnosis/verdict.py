@@ -25,7 +25,7 @@ _MEANINGS = (
     "the strain of keeping its units in order",
     "the smooth change from unit to unit",
 )
-#: A milder finding, such as a normal fold, does not change the verdict.
+#: A milder finding does not change the verdict.
 _MILD = 0.1
 #: Only a finding that holds this much of the map makes all of it unreliable.
 _GRAVE = 0.3

@@ -87,17 +87,15 @@ def test_a_tangle_from_a_random_start_is_unfolded(som):
     assert decompose(repair(tangled, FLAT), FLAT).total < 1.03 * sound
 
 
-def test_a_fold_in_flat_data_is_a_fault_and_in_deeper_data_is_normal():
+def test_a_fold_in_flat_data_is_a_fault_and_in_deeper_data_is_none():
     x, y = HEX.positions.T
     folded = Map(np.column_stack([x, np.abs(y - y[8 * 12])]), HEX)
     (fault,) = diagnose(folded, folded.codebook)
     assert (fault.kind, fault.features) == ("fold", (1,))
     assert set(np.array(fault.units) // 12) <= {7, 8, 9}
-    assert "normal" not in fault.message
+    assert fault.severity > 0.1
     chain = train(FLAT, 200)
-    (normal,) = diagnose(chain, FLAT)
-    assert "normal, because the data have more dimensions" in normal.message
-    assert normal.severity < 0.1 < fault.severity
+    assert diagnose(chain, FLAT) == []
     assert repair(chain, FLAT) is chain
 
 

@@ -10,6 +10,7 @@ import fastsom
 from fastsom import Grid, Map, diagnose, quality, repair, train
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis
 from fastsom.analysis.diagnosis.finding import Finding
+from fastsom.analysis.diagnosis.folds import count_creased
 from fastsom.analysis.diagnosis.verdict import verdict
 from fastsom.data.intake import as_table
 from tests.analysis.diagnosis.situations import kinds_found, made_up
@@ -57,9 +58,30 @@ def test_one_feature_of_many_that_is_off_is_a_mismatch():
     assert (finding.kind, finding.features) == ("mismatch", (7,))
 
 
-def test_one_feature_of_hundreds_that_holds_little_of_the_error_is_no_mismatch():
-    X = np.random.default_rng(0).normal(size=(2000, 400))
-    assert "mismatch" not in kinds_found(train(X, (4, 4)), X + 3 * np.eye(1, 400))
+@pytest.mark.parametrize(("n_rows", "width"), [(2000, 50), (60, 5000)])
+def test_one_feature_of_many_that_swings_is_a_mismatch_and_chance_is_none(n_rows, width):
+    rng = np.random.default_rng(0)
+    X, fresh = rng.standard_t(5, (2, n_rows // 2, width))
+    som = train(X, columns="auto", feature_weights="standardize")
+    assert "mismatch" not in kinds_found(som, fresh)
+    fresh[:, 7] += 12 * (-1) ** np.arange(len(fresh))
+    (finding,) = diagnose(som, fresh)
+    assert (finding.kind, finding.features) == ("mismatch", (7,))
+
+
+def test_data_that_swing_wider_have_moved_and_are_not_trained_on():
+    X = np.random.default_rng(0).normal(size=(1000, 50))
+    som = train(X)
+    (finding,) = diagnose(som, 3 * X)
+    assert finding.kind == "mismatch"
+    assert "train" not in finding.advice
+    assert repair(som, 3 * X) is som
+
+
+def test_a_twisted_map_is_not_trained_on_data_that_have_moved():
+    som, X = made_up("uniform", 600, 2, "default", "bow tie", 0)
+    assert quality.map_error(repair(som, X), X) < 0.95 * quality.map_error(som, X)
+    assert repair(som, X + 5).codebook.max() <= som.codebook.max()
 
 
 def test_a_map_of_noise_has_not_collapsed():
@@ -107,18 +129,17 @@ def test_a_feature_that_takes_all_units_dominates_though_it_leaves_little_distor
 
 
 @pytest.mark.parametrize(
-    ("X", "grid", "reason"),
+    ("X", "grid"),
     [
-        (SQUARE, Grid(60), "the data have more dimensions"),
-        (SQUARE, Grid((10, 10), topology="torus"), "edges are joined"),
-        (SQUARE[:, :1], Grid((10, 10)), "the data have fewer dimensions"),
+        (SQUARE, Grid(60)),
+        (SQUARE, Grid((10, 10), topology="torus")),
+        (SQUARE[:, :1], Grid((10, 10))),
     ],
 )
-def test_a_fold_that_cannot_be_avoided_is_called_normal(X, grid, reason):
+def test_a_fold_that_cannot_be_avoided_is_no_finding(X, grid):
     som = train(X, grid, init="sample", start_radius=2)
-    (fold,) = (finding for finding in diagnose(som, X) if finding.kind == "fold")
-    assert reason in fold.message
-    assert fold.severity < 0.1
+    assert count_creased(som)
+    assert "fold" not in kinds_found(som, X)
 
 
 def test_no_fault_is_reported_twice():
