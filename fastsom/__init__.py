@@ -10,7 +10,9 @@ from fastsom.analysis.diagnosis.diagnose import diagnose
 from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.repair import repair
 from fastsom.analysis.diagnosis.shape import local_shape
-from fastsom.analysis.files import load, save
+from fastsom.analysis.monitoring.drift import Drift
+from fastsom.analysis.monitoring.fit import monitor
+from fastsom.analysis.monitoring.monitor import Monitor
 from fastsom.analysis.segments.clustering import cluster_units
 from fastsom.analysis.segments.find import segment
 from fastsom.analysis.segments.segments import Segments
@@ -24,6 +26,7 @@ from fastsom.geometry.grid import Grid
 from fastsom.model import Map, sompak
 from fastsom.precompile import warmup
 from fastsom.report.page import report
+from fastsom.saving import load, save
 from fastsom.search.stats import VoronoiStats
 from fastsom.training.batch import batch_step, train
 from fastsom.training.online import train_online
@@ -41,10 +44,12 @@ __version__ = "0.2.0"
 __all__ = [
     "Columns",
     "Decomposition",
+    "Drift",
     "Finding",
     "Grid",
     "History",
     "Map",
+    "Monitor",
     "Segments",
     "Sweep",
     "Tuning",
@@ -58,6 +63,7 @@ __all__ = [
     "label_counts",
     "load",
     "local_shape",
+    "monitor",
     "plot",
     "quality",
     "radius_sweep",

@@ -262,3 +262,14 @@ def links(points, copies, nodes, k, one_sided):
             strength = 1 if row in near[other] else one_sided
             sums[nodes[row], nodes[other]] += strength * min(copies[row], copies[other])
     return sums + sums.T
+
+
+def misfits(residuals, covariance):
+    """Each row's squared Mahalanobis distance over the features that it has."""
+    known = ~np.isnan(residuals)
+    return np.array(
+        [
+            row[has] @ np.linalg.solve(covariance[np.ix_(has, has)], row[has])
+            for row, has in zip(residuals, known, strict=True)
+        ]
+    )

@@ -1,47 +1,45 @@
-"""Save and load maps and segments. ``docs/files.md`` describes the format."""
+"""Maps, segments and monitors as files. ``docs/files.md`` describes the format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from fastsom.analysis.segments import stored
+from fastsom.analysis.monitoring import stored as monitors
+from fastsom.analysis.monitoring.monitor import Monitor
+from fastsom.analysis.segments import stored as segments
 from fastsom.analysis.segments.segments import Segments
 from fastsom.model import npz
 from fastsom.model.map import Map, MapLike, map_of
 from fastsom.runtime.arrays import Array
 from fastsom.runtime.atomic import PathLike
 
-
-def save(som: MapLike, path: PathLike) -> None:
-    """Write a map or segments to exactly this path. If that fails, an older file stays as it was.
-
-    The file holds no pickle. It is not anonymous: a prototype may be nearly a single row.
-    """
-    write(som, path, {})
+type Stored = Map | Segments | Monitor
 
 
-def write(som: MapLike, path: PathLike, extras: dict[str, Any]) -> None:
-    """Write a map or segments, and more arrays beside them."""
-    if isinstance(som, Segments):
-        extras = extras | stored.arrays_of(som)
-    npz.write(map_of(som), path, extras)
+def write(given: MapLike, path: PathLike, extras: dict[str, Any]) -> None:
+    """Write a map or what holds one, and more arrays beside it."""
+    if isinstance(given, Segments):
+        extras = extras | segments.arrays_of(given)
+    if isinstance(given, Monitor):
+        extras = extras | monitors.arrays_of(given)
+    npz.write(map_of(given), path, extras)
 
 
-def load(path: PathLike) -> Map | Segments:
-    """Read the `Map` or `Segments` that `save` wrote. No code in the file can run.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, is not a map, or comes from a newer fastsom.
-    """
-    return read(path)[0]
-
-
-def read(path: PathLike) -> tuple[Map | Segments, dict[str, Array]]:
-    """Read a map or segments, and all arrays that are stored with them."""
+def read(path: PathLike) -> tuple[Stored, dict[str, Array]]:
+    """Read what was written, and all arrays that are stored with it."""
     som, arrays = npz.read(path)
-    if "segments" not in arrays:
-        return som, arrays
+    with blaming(path):
+        if "segments" in arrays:
+            return segments.segments_from(som, arrays), arrays
+        if "false_alarms" in arrays:
+            return monitors.monitor_from(som, arrays), arrays
+    return som, arrays
+
+
+@contextmanager
+def blaming(path: PathLike) -> Iterator[None]:
+    """Turn what arrays that do not fit together raise into an error about their file."""
     try:
-        return stored.segments_from(som, arrays), arrays
+        yield
     except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error

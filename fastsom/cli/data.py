@@ -152,8 +152,10 @@ def for_training(options: argparse.Namespace) -> tuple[DataFile, Columns]:
     ), columns
 
 
-def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> DataFile:
-    """Read a file as the map's training data were read or, if that fails, in its own way.
+def for_map(
+    options: argparse.Namespace, som: Map, saved: dict[str, Any], also: Collection[str] = ()
+) -> DataFile:
+    """Read a map's columns, and some texts `also`, as in training or else in the file's own way.
 
     An encoding belongs to a file, so that of the training serves only a file that is not UTF-8.
     """
@@ -162,16 +164,18 @@ def for_map(options: argparse.Namespace, som: Map, saved: dict[str, Any]) -> Dat
     *earlier, last = dict.fromkeys(Reading.of(options, each) for each in (as_utf8, saved, lasting))
     for reading in earlier:
         with contextlib.suppress(ValueError):
-            return _for_map(options, som, reading)
-    return _for_map(options, som, last)
+            return _for_map(options, som, reading, also)
+    return _for_map(options, som, last, also)
 
 
-def _for_map(options: argparse.Namespace, som: Map, reading: Reading) -> DataFile:
+def _for_map(
+    options: argparse.Namespace, som: Map, reading: Reading, also: Collection[str]
+) -> DataFile:
     columns = som.columns.used if som.columns else ()
     used = [column.name for column in columns] or list(som.feature_names or ())
     is_named = not is_numbered(tuple(som.columns or used))
-    as_text = {column.name for column in columns if column.levels}
-    needed = {*used, options.weight}
+    as_text = {*also, *(column.name for column in columns if column.levels)}
+    needed = {*used, *also, options.weight}
     sheet = _reader()(options.data, reading, lambda name: not is_named or name in needed, as_text)
     table, names = as_source(sheet.table, options.weight), sheet.table.names
     was_headless = is_named and all(name.removeprefix("column").isdecimal() for name in used)

@@ -4,7 +4,7 @@ import argparse
 import json
 import math
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,18 @@ from fastsom.analysis import files
 from fastsom.analysis.described import tally_with
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis, findings_of
 from fastsom.analysis.diagnosis.verdict import verdict
-from fastsom.analysis.segments.find import find_segments, group_units
+from fastsom.analysis.files import Stored
+from fastsom.analysis.monitoring.fit import FALSE_ALARMS, learn
+from fastsom.analysis.monitoring.monitor import checked, contents_of
+from fastsom.analysis.request import Request
+from fastsom.analysis.segments.find import find_segments
 from fastsom.analysis.segments.profiles import Profiles
 from fastsom.analysis.segments.segments import legend_of
 from fastsom.analysis.tuning.tune import find_best
 from fastsom.cli import data, outputs
 from fastsom.data import checks
 from fastsom.data.columns.column import ROLES
+from fastsom.data.source import Source
 from fastsom.geometry.grid import LATTICES, TOPOLOGIES
 from fastsom.geometry.neighborhoods import NEIGHBORHOODS
 from fastsom.model import results
@@ -30,15 +35,15 @@ from fastsom.quality.assessment import Assessment
 from fastsom.reading.options import add_options
 from fastsom.report import page
 from fastsom.report.contents import Contents
-from fastsom.runtime.arrays import NO_UNIT
+from fastsom.runtime.arrays import NO_UNIT, Array
 from fastsom.runtime.extras import require
 from fastsom.search.metric import METRICS
 from fastsom.training.batch import fit
-from fastsom.training.problem import Problem, prepare
+from fastsom.training.problem import prepare
 from fastsom.training.watching import Watch
 
 # These follow a row's identifiers in the file that `map` writes.
-_LAST = "segment", "segment_name", "confidence", "outlier_score"
+_LAST = "segment", "segment_name", "confidence", "outlier_score", "score", "alarm", "column"
 
 
 def add_to(commands: Any) -> None:
@@ -64,7 +69,10 @@ def add_to(commands: Any) -> None:
     train.add_argument("--metric", choices=METRICS)
     train.add_argument("--no-standardize", action="store_true", help="keep the columns' own scales")
     train.add_argument("--tune", action="store_true", help="choose the grid and radius by trial")
-    train.add_argument("--segments", type=_segments, metavar="auto|N", help="group the units")
+    job = train.add_mutually_exclusive_group()
+    job.add_argument("--segments", type=_segments, metavar="auto|N", help="group the units")
+    job.add_argument("--monitor", action="store_true", help="take the rows as normal ones")
+    train.add_argument("--false-alarms", type=float, metavar="SHARE", help="default: 0.01")
     train.set_defaults(run=run_train)
     for name, purpose, output, run in [
         ("map", "find each row's unit", "the CSV file to write", run_map),
@@ -113,6 +121,8 @@ def _role(text: str) -> tuple[str, str | list[str]]:
 def run_train(options: argparse.Namespace) -> None:
     """Train, save, and print how good the map is."""
     outputs.check_output(options, "train")
+    if options.false_alarms is not None and not options.monitor:
+        raise ValueError("--false-alarms needs --monitor")
     given, columns = data.for_training(options)
     problem = prepare(
         given.table,
@@ -121,7 +131,10 @@ def run_train(options: argparse.Namespace) -> None:
         neighborhood=options.neighborhood,
         n_jobs=options.jobs,
     )
-    stored = _tuned(problem, options) if options.tune else _trained(problem, options)
+    request = Request(given.table, problem, watch=Watch(progress=True))
+    stored = _made(
+        _tuned(request, options) if options.tune else _as_asked(request, options), options
+    )
     files.write(stored, options.output, {"reading": json.dumps(given.reading)})
     assessment = assess_for_diagnosis(map_of(stored), problem.table, problem.threads)
     _conclude(stored, assessment, findings_of(assessment), given, options)
@@ -131,38 +144,42 @@ def _has_form(options: argparse.Namespace) -> bool:
     return (options.lattice, options.topology) != ("rect", "sheet")
 
 
-def _n_segments(options: argparse.Namespace) -> int | None:
-    return None if options.segments == "auto" else checks.integer(options.segments, "n_segments", 1)
-
-
-def _tuned(problem: Problem, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
+def _tuned(request: Request, options: argparse.Namespace) -> Request:
     if _has_form(options) or options.radius is not None or options.epochs is not None:
         raise ValueError("--tune chooses the lattice, topology, radius and epochs itself")
-    tuning = find_best(problem, options.shape and math.prod(options.shape), seed=0, progress=True)
+    n_units = options.shape and math.prod(options.shape)
+    tuning = find_best(request.problem, n_units, seed=0, progress=True)
     print(tuning, file=sys.stderr)
-    if options.segments is None:
-        return tuning.best
-    return group_units(tuning.best, problem.table, _n_segments(options), problem.threads)
+    return replace(request, som=tuning.best)
 
 
-def _trained(problem: Problem, options: argparse.Namespace) -> fastsom.Map | fastsom.Segments:
-    grid = None
+def _as_asked(request: Request, options: argparse.Namespace) -> Request:
+    settings: dict[str, Any] = {"epochs": options.epochs}
     if options.shape or _has_form(options):
-        shape = options.shape or fit(problem, epochs=0).grid.shape
+        shape = options.shape or fit(request.problem, epochs=0).grid.shape
         if not options.shape and (options.lattice, options.topology) == ("hex", "torus"):
             shape = shape[0] + shape[0] % 2, shape[1]  # it needs an even number of rows
-        grid = fastsom.Grid(shape, options.lattice, options.topology)
-    settings: dict[str, Any] = {"epochs": options.epochs, "watch": Watch(progress=True)}
+        settings["grid"] = fastsom.Grid(shape, options.lattice, options.topology)
     if options.radius is not None:
         settings["radius"] = options.radius
-    if options.segments is None:
-        return fit(problem, grid, **settings)
-    return find_segments(problem, _n_segments(options), grid, **settings)
+    return replace(request, options=settings)
+
+
+def _made(request: Request, options: argparse.Namespace) -> Stored:
+    if options.monitor:
+        return learn(
+            request, FALSE_ALARMS if options.false_alarms is None else options.false_alarms
+        )
+    if options.segments == "auto":
+        return find_segments(request, None)
+    if options.segments is not None:
+        return find_segments(request, checks.integer(options.segments, "n_segments", 1))
+    return request.som or request.fit(request.problem)
 
 
 def _stored_and_data(
     options: argparse.Namespace,
-) -> tuple[fastsom.Map | fastsom.Segments, data.DataFile]:
+) -> tuple[Stored, data.DataFile]:
     if options.map.suffix.lower() == ".cod":
         som = fastsom.sompak.read_map(options.map)
         return som, data.for_map(options, som, {})
@@ -170,7 +187,9 @@ def _stored_and_data(
     reading = json.loads(arrays["reading"].item()) if "reading" in arrays else {}
     som = map_of(stored)
     versions = [int(arrays["format_version"]), *(c.version for c in (som.columns or {}).values())]
-    return stored, data.for_map(options, som, reading | {"as_version_2": min(versions) <= 2})
+    reading |= {"as_version_2": min(versions) <= 2}
+    constants = contents_of(stored)[0] if isinstance(stored, fastsom.Monitor) else {}
+    return stored, data.for_map(options, som, reading, also=constants)
 
 
 def run_map(options: argparse.Namespace) -> None:
@@ -178,23 +197,40 @@ def run_map(options: argparse.Namespace) -> None:
     outputs.check_output(options, "map")
     (stored, given) = _stored_and_data(options)
     pl = require("polars")
-    som = map_of(stored)
-    encoding = encoding_of(som)
-    segments = legend_of(stored) if isinstance(stored, fastsom.Segments) else None
-    searcher = searcher_of(som, options.jobs)
-    placed = results.placed(searcher, som.grid, encoding.table(given.table), segments)
+    encoding = encoding_of(map_of(stored))
+    placed = _placed(stored, given.table, options.jobs)
     is_mapped = pl.Series(placed["unit"] != NO_UNIT)
     last = {name: placed.pop(name) for name in _LAST if name in placed}
     columns = {"row": np.arange(1, len(is_mapped) + 1), "unit": placed.pop("unit")}
     columns |= {name: pl.Series(each).set(~is_mapped, None) for name, each in placed.items()}
-    taken = {*columns, *_LAST}
+    taken = {*columns, *last}
     for name, position in encoding.carried(given.table).items():
         columns[f"{name}_" if name in taken else name] = given.spelled(position)
     columns |= {name: pl.Series(each, nan_to_null=True) for name, each in last.items()}
     outputs.write_csv(pl.DataFrame(columns), options.output)
     print(f"Wrote {options.output}.", file=sys.stderr)
+    facts: dict[str, Any] = {"unmapped_rows": int((~is_mapped).sum())}
+    if isinstance(stored, fastsom.Monitor):
+        drift = stored.drift(given.table, n_jobs=options.jobs) if is_mapped.any() else None
+        facts |= {"alarms": int(last["alarm"].sum()), "drift": drift and asdict(drift)}
+        if not options.json:
+            print(
+                f"{facts['alarms']:,} of {len(is_mapped):,} rows raise an alarm.",
+                drift or "",
+                sep="\n",
+            )
     if options.json:
-        _print_json(given, options, {"unmapped_rows": int((~is_mapped).sum())})
+        _print_json(given, options, facts)
+
+
+def _placed(stored: Stored, source: Source, n_jobs: int | None) -> dict[str, Array]:
+    if isinstance(stored, fastsom.Monitor):
+        return checked(stored, source, n_jobs)
+    som = map_of(stored)
+    encoding = encoding_of(som)
+    segments = legend_of(stored) if isinstance(stored, fastsom.Segments) else None
+    searcher = searcher_of(som, n_jobs)
+    return results.placed(encoding, searcher, som.grid, encoding.table(source), segments)
 
 
 def run_report(options: argparse.Namespace) -> None:
@@ -221,7 +257,7 @@ def _to_describe(som: fastsom.Map) -> list[str]:
 
 
 def _conclude(
-    stored: fastsom.Map | fastsom.Segments,
+    stored: Stored,
     assessment: Assessment,
     findings: list[fastsom.Finding],
     given: data.DataFile,

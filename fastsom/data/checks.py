@@ -48,6 +48,14 @@ def non_negative(value: Any, name: str) -> float:
     return float(array)
 
 
+def share(value: Any, name: str) -> float:
+    """Check that `value` is one number between 0 and 1."""
+    number = non_negative(value, name)
+    if not 0 < number < 1:
+        raise ValueError(f"{name} must be a share between 0 and 1, such as 0.01, not {value}")
+    return number
+
+
 def real_array(values: Any, name: str) -> Array:
     """Return `values` as an array of real numbers, without a copy where it is one already.
 

@@ -16,11 +16,14 @@ from fastsom.data.intake import as_source, is_plain
 from fastsom.data.labels import by_position
 from fastsom.data.source import Data, Source
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.model.map import Map
+from fastsom.model.map import Map, held_map
 from fastsom.training.batch import fit
 from fastsom.training.online import fit_online
 from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
 from fastsom.training.start import Init
+
+# A fixed shape gives `transform` the same columns in every fold of a search.
+_SHAPE = 10, 10
 
 
 class MapEstimator(BaseEstimator):  # type: ignore[misc]
@@ -30,7 +33,7 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        shape: GridLike = (10, 10),
+        shape: GridLike | None = None,
         *,
         lattice: str = "rect",
         topology: str = "sheet",
@@ -110,10 +113,18 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
             n_jobs=self.n_jobs,
         )
 
+    def _usual(self, problem: Problem) -> tuple[tuple[int, int], float | None]:
+        """Return the shape and the radius that serve if no shape is given."""
+        return _SHAPE, None
+
     def _train(self, problem: Problem, **changes: Any) -> Map:
         """Train with the estimator's parameters, or with some `changes` to those."""
         is_online = checks.option(self.algorithm, "algorithm", ("batch", "online")) == "online"
-        grid = self.shape
+        grid, radius = self.shape, None
+        if grid is None and isinstance(self.init, str):
+            grid, radius = self._usual(problem)
+        elif grid is None:
+            grid = start.grid if (start := held_map(self.init)) else _SHAPE
         if not isinstance(grid, Grid):
             grid = Grid(grid, self.lattice, self.topology)
         seed = self.random_state
@@ -121,7 +132,7 @@ class MapEstimator(BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(2**31 - 1)
         options = {
             "epochs": self.epochs,
-            "radius": self.radius,
+            "radius": radius if self.radius is None else self.radius,
             "start_radius": self.start_radius,
             "init": self.init,
             "seed": seed,

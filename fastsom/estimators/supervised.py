@@ -1,5 +1,6 @@
 """Predict from a map: each unit answers with the targets of the samples in its neighbourhood."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -15,18 +16,38 @@ from fastsom.data import checks
 from fastsom.data.cells import NO_LEVEL, classes
 from fastsom.data.intake import streamed
 from fastsom.data.labels import by_position
+from fastsom.data.sampling import RowSampler
 from fastsom.data.source import Data, Source
 from fastsom.estimators.base import MapEstimator
 from fastsom.estimators.joint import shaped_by
+from fastsom.geometry.neighborhoods import default_radius
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
 from fastsom.model.map import searcher_of, table_for
-from fastsom.runtime.arrays import Array, Floats, Indices, padded
+from fastsom.model.results import VOTERS, votes
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, padded
 from fastsom.runtime.limits import require_memory
 from fastsom.runtime.pool import thread_count
+from fastsom.training.problem import Problem
+
+# With a unit for so many rows, a map predicts as well as a vote among the nearest rows.
+_ROWS_PER_UNIT = 1.5
+# A larger map than this squared would be slow to train, and gains little.
+_MOST_SIDE = 40
+# A larger radius blurs the classes, and a smaller one follows single rows.
+_RADIUS = 0.35
 
 
 class _Predictor(MapEstimator):
+    _answers: Floats
+    _n_voters: int
+
+    def _usual(self, problem: Problem) -> tuple[tuple[int, int], float | None]:
+        n_rows = RowSampler(problem.table).size
+        half = math.ceil(math.sqrt(n_rows / _ROWS_PER_UNIT) / 2)
+        side = min(2 * half, _MOST_SIDE)  # a hex torus needs an even one
+        return (side, side), _RADIUS * default_radius(problem.neighborhood)
+
     def _targets(self, source: Source, y: Any) -> Any:
         if y is None:
             raise ValueError(
@@ -45,6 +66,9 @@ class _Predictor(MapEstimator):
             self.map_ = shaped_by(targets, strength, problem, self._train, self.init)
         else:
             self.map_ = self._train(self._problem(source, self.columns))
+        # The units of so fine a map have a row or two each, so several answer together.
+        is_fine = self.shape is None and isinstance(self.init, str)
+        self._n_voters = min(VOTERS, self.map_.grid.n_units) if is_fine else 1
         return np.asarray(searcher_of(self.map_, self.n_jobs).winners(table_for(self.map_, source)))
 
     def _spread(self, sums: Floats, hits: Floats) -> Floats:
@@ -84,8 +108,14 @@ class _Predictor(MapEstimator):
 
     def _answer(self, X: Data) -> Floats:
         source = self._source(X)
-        winners = np.asarray(self.map_.bmus(source, n_jobs=self.n_jobs)).ravel()
-        return np.asarray(self._answers[np.where(winners < 0, self.map_.grid.n_units, winners)])
+        nearest = searcher_of(self.map_, self.n_jobs).nearest(
+            table_for(self.map_, source), self._n_voters
+        )
+        voters, distances = np.asarray(nearest.units), np.asarray(nearest.distances)
+        voters = np.where(voters == NO_UNIT, self.map_.grid.n_units, voters)
+        shares = np.nan_to_num(votes(distances), nan=1 / self._n_voters)
+        parts = zip(shares.T, voters.T, strict=True)
+        return np.asarray(sum(share * self._answers[voter].T for share, voter in parts)).T
 
 
 class SOMClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
@@ -159,11 +189,10 @@ class SOMRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
                 self.map_.grid.n_units, winners, targets, source.weights, threads
             )
             sums = np.nan_to_num(stats.centroids) * stats.counts
-            self._answers = np.hstack(list(map(self._spread, sums.T[..., None], stats.counts.T)))
-            self._target_shape = targets.shape[1:]
+            answers = np.hstack(list(map(self._spread, sums.T[..., None], stats.counts.T)))
+            self._answers = answers.reshape(len(answers), *targets.shape[1:])
         return self
 
     def predict(self, X: Data) -> Floats:
         """Return the targets. A row with nothing observed gets their overall mean."""
-        answers = self._answer(X)
-        return answers.reshape(len(answers), *self._target_shape)
+        return self._answer(X)

@@ -13,6 +13,7 @@ from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.estimators.base import MapEstimator
 from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of, table_for
+from fastsom.model.outliers import all_outlier_scores
 from fastsom.runtime.arrays import Floats, Indices
 from fastsom.search.stats import VoronoiStats
 from fastsom.training.batch import batch_step
@@ -28,7 +29,9 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
 
     Parameters
     ----------
-    shape : tuple of int, or Grid
+    shape : tuple of int, or Grid, optional
+        By default 10 × 10. The two predictors then get up to 40 × 40 units and a radius of 0.35,
+        and a row's six nearest units answer together.
     lattice, topology
         As for `Grid`.
     algorithm : {"batch", "online"}
@@ -155,7 +158,8 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):  # t
         The distance of a row with gaps is scaled up to all features, so that rows compare.
         """
         source = self._source(X)
-        scores = searcher_of(self.map_, self.n_jobs).outlier_scores(table_for(self.map_, source))
+        searcher = searcher_of(self.map_, self.n_jobs)
+        scores = all_outlier_scores(encoding_of(self.map_), searcher, table_for(self.map_, source))
         return cast(Floats, source.origin.per_row(-scores))
 
     @property

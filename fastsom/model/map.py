@@ -292,7 +292,7 @@ def map_of(given: MapLike) -> Map:
     """Check an argument that must be a map, or hold one."""
     som = held_map(given)
     if som is None:
-        raise TypeError(f"expected a fastsom.Map or Segments, not {type(given).__name__}")
+        raise TypeError(f"expected a fastsom.Map, Segments or Monitor, not {type(given).__name__}")
     return som
 
 

@@ -12,13 +12,14 @@ from fastsom.data.frames import FrameSource
 from fastsom.data.source import Data, Source
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid
+from fastsom.model.outliers import outlier_scores
 from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices
 from fastsom.runtime.extras import require
 from fastsom.search.searcher import Searcher, at_winners
 
 _PLACES = "grid_plane", "grid_row", "grid_column"
-# About a unit and its neighbours have a say in how sure a row's segment is.
-_VOTERS = 6
+#: About a unit and its neighbours have a say in a row's segment, or in a prediction.
+VOTERS = 6
 
 
 class Legend(NamedTuple):
@@ -37,17 +38,19 @@ def assigned(
     if source.origin.is_lazy_frame:
         each = partial(_assigned_partition, encoding, searcher.on(1), grid, segments)
         return source.origin.per_partition(each)
-    return _frame(encoding, source, placed(searcher, grid, table, segments))
+    return frame_of(encoding, source, placed(encoding, searcher, grid, table, segments))
 
 
 def _assigned_partition(
     encoding: Encoding, searcher: Searcher, grid: Grid, segments: Legend | None, partition: Any
 ) -> Any:
     source = FrameSource.of(partition)
-    return _frame(encoding, source, placed(searcher, grid, encoding.of_piece(source), segments))
+    table = encoding.of_piece(source)
+    return frame_of(encoding, source, placed(encoding, searcher, grid, table, segments))
 
 
-def _frame(encoding: Encoding, source: Source, results: dict[str, Array]) -> Any:
+def frame_of(encoding: Encoding, source: Source, results: dict[str, Array]) -> Any:
+    """Return the rows' identifiers and some results, in the kind of frame that was given."""
     carried = encoding.carried(source) if source.is_resident else {}
     identifiers = {
         f"{name}_" if name in results else name: source.column(position)
@@ -57,12 +60,16 @@ def _frame(encoding: Encoding, source: Source, results: dict[str, Array]) -> Any
 
 
 def placed(
-    searcher: Searcher, grid: Grid, features: Table, segments: Legend | None = None
+    encoding: Encoding,
+    searcher: Searcher,
+    grid: Grid,
+    features: Table,
+    segments: Legend | None = None,
 ) -> dict[str, Array]:
     """Return each row's unit, place on the grid, distance, outlier score and any segment."""
     table = searcher.prototypes.metric.rows(features)
     like = np.empty((0, 1), np.intp), np.empty((0, 3 if segments else 2))
-    parts = table.per_row(partial(_measured, searcher, segments), searcher.threads, *like)
+    parts = table.per_row(partial(_measured, encoding, searcher, segments), searcher.threads, *like)
     units = np.asarray(parts[0])[:, 0]
     distances, scores, *confidence = np.asarray(parts[1]).T
     results = {
@@ -80,22 +87,27 @@ def placed(
 
 
 def _measured(
-    searcher: Searcher, segments: Legend | None, piece: Table, threads: int
+    encoding: Encoding, searcher: Searcher, segments: Legend | None, piece: Table, threads: int
 ) -> list[Array]:
-    k = min(_VOTERS, len(segments.unit_labels)) if segments else 1
-    nearest = searcher.on(threads).nearest(piece, k)
-    measures = [nearest.distances[:, 0], searcher.scaled_for_gaps(piece, nearest)]
+    k = min(VOTERS, len(segments.unit_labels)) if segments else 1
+    searcher = searcher.on(threads)
+    nearest = searcher.nearest(piece, k)
+    measures = [nearest.distances[:, 0], outlier_scores(encoding, searcher, piece, nearest)]
     if segments:
         measures.append(_confidence(segments.unit_labels, nearest.units, nearest.distances))
     return [nearest.units[:, :1], np.column_stack(measures)]
 
 
+def votes(distances: Floats) -> Floats:
+    """Share each row's vote among its nearest units, by their inverse squared distance."""
+    ratios = np.divide(distances[:, :1], distances, np.ones(distances.shape), where=distances != 0)
+    return np.asarray(ratios**2 / np.square(ratios).sum(axis=1, keepdims=True))
+
+
 def _confidence(unit_labels: Indices, units: Indices, distances: Floats) -> Floats:
-    """Let each row's nearest units vote, by inverse squared distance, for the winner's segment."""
+    """Return the share of the vote that goes to the winner's segment."""
     labels = at_winners(unit_labels, units, NO_UNIT)
-    ratios = np.divide(distances[:, :1], distances, np.ones(units.shape), where=distances != 0)
-    votes = ratios**2
-    return np.asarray((votes * (labels == labels[:, :1])).sum(axis=1) / votes.sum(axis=1))
+    return np.asarray(1 - (votes(distances) * (labels != labels[:, :1])).sum(axis=1))
 
 
 def _places(grid: Grid, units: Indices) -> dict[str, Array]:

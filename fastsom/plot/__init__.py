@@ -4,6 +4,7 @@ A plot of one panel takes ``ax=`` and returns the axes. One of several takes ``a
 figure or enough axes, and returns the figure. Without ``ax`` each makes a new pyplot figure.
 """
 
+from fastsom.plot.alarms import control
 from fastsom.plot.charts import compare, features, history, sweep, tuning
 from fastsom.plot.glyphs import labels, pies, stars
 from fastsom.plot.maps import clusters, components, decomposition, hits, u_matrix, units
@@ -15,6 +16,7 @@ __all__ = [
     "clusters",
     "compare",
     "components",
+    "control",
     "decomposition",
     "features",
     "findings",

@@ -13,7 +13,8 @@ from fastsom.data.table import Table
 from fastsom.decomposition import Decomposition, decompose
 from fastsom.kernels.pairs import measure_from
 from fastsom.kernels.tile import CHUNK
-from fastsom.model.map import Map, prototypes_of, searcher_of
+from fastsom.model.map import Map, encoding_of, prototypes_of, searcher_of
+from fastsom.model.outliers import outlier_scores
 from fastsom.quality.nearest_units import NearestUnits
 from fastsom.runtime.arrays import NO_UNIT, Floats, Indices, among, frozen, padded
 from fastsom.search.metric import Metric
@@ -155,7 +156,9 @@ def _sums_of(som: Map, sampled: Indices, keep_rows: bool, piece: Table, threads:
         detour=units.detour(),
         sampled_winners=[winners[among(sampled, piece.first_row, piece.n_rows)]],
         winners=[winners.copy()] if keep_rows else [],
-        outlier_scores=[searcher.scaled_for_gaps(piece, units.nearest)] if keep_rows else [],
+        outlier_scores=[outlier_scores(encoding_of(som), searcher, piece, units.nearest)]
+        if keep_rows
+        else [],
     )
 
 

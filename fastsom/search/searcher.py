@@ -136,13 +136,6 @@ class Searcher:
         out[unobserved] = np.nan
         return [out]
 
-    def outlier_scores(self, table: Table) -> Any:
-        """Return each row's distance to its winner, as it would be had the row no gaps."""
-        return table.per_row(self._outlier_scores, self.threads, np.empty((0, 1)))[0][:, 0]
-
-    def _outlier_scores(self, piece: Table, threads: int) -> list[Floats]:
-        return [self.scaled_for_gaps(piece, self.on(threads).nearest(piece))[:, None]]
-
     def scaled_for_gaps(self, piece: Table, nearest: Nearest) -> Floats:
         """Make the distances of rows in memory to their winners compare, whatever their gaps."""
         scores = nearest.distances[:, 0].copy()

@@ -76,7 +76,7 @@ def prepare(
     source = as_source(X, sample_weight, sample_dims, inherited.feature_axes if inherited else None)
     asked_weights = _matched_by_label(feature_weights, source)
     if feature_names is not None:
-        source = _named(source, feature_names)
+        source = named(source, feature_names)
 
     if inherited:
         encoding = _inherited(inherited, source, columns, is_renamed=feature_names is not None)
@@ -137,7 +137,7 @@ def _matched_by_label(weights: WeightsRequest, source: Source) -> WeightsRequest
     return weights
 
 
-def _named(source: Source, feature_names: Iterable[str]) -> Source:
+def named(source: Source, feature_names: Iterable[str]) -> Source:
     """Names that X has too say in which order to take its columns. Any others rename them."""
     names = checks.labels(feature_names, "feature_names", source.n_columns, "feature")
     is_reordered = names != source.names and set(names) == set(source.names or ())

@@ -118,7 +118,9 @@ def test_labels_shape_the_map_and_rows_without_one_are_no_class():
     X = np.random.default_rng(0).normal(size=(23_000, 8))
     y = X[:, 0] + X[:, 1] > 0
     partly = np.where(np.arange(20_000) % 2, np.nan, y[:20_000])
-    shaped, alone = (SOMClassifier(supervision=s).fit(X[:20_000], y[:20_000]) for s in (1, 0))
+    shaped, alone = (
+        SOMClassifier((10, 10), supervision=s).fit(X[:20_000], y[:20_000]) for s in (1, 0)
+    )
     assert shaped.score(X[20_000:], y[20_000:]) > 0.87 > 0.8 > alone.score(X[20_000:], y[20_000:])
     assert shaped.map_.n_features == 8
     fitted = SOMClassifier().fit(X[:20_000], partly)

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastsom.analysis.request import Request
 from fastsom.analysis.sample import Sample, settled
 from fastsom.analysis.segments.grouping import group
 from fastsom.analysis.segments.nodes import MOST_SIDE, least_side
 from fastsom.analysis.segments.segments import Segments
 from fastsom.data import checks
 from fastsom.data.columns.encoding import Encoding
-from fastsom.data.intake import as_source
 from fastsom.data.source import Data
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid, GridLike
-from fastsom.model.map import Map, MapLike, encoding_of, held_map, map_of, moved, prototypes_of
-from fastsom.runtime.pool import thread_count
+from fastsom.model.map import Map, MapLike, moved, prototypes_of
 from fastsom.training.batch import fit
-from fastsom.training.problem import ColumnsRequest, Problem, WeightsRequest, prepare
-from fastsom.training.watching import Watch
+from fastsom.training.problem import ColumnsRequest, WeightsRequest
 
 # A larger radius smooths rare groups away, and a smaller one fits the noise.
 _RADIUS = 0.55
 # With more rows to a unit, the borders of a small table would be coarse.
 _ROWS_PER_UNIT = 1.5
+# At that radius, a map of a shorter side would shrink toward the mean.
+_LEAST_SIDE = 4
 # A table of more values than this is not copied, which for a sparse one would mean to fill it.
 _MOST_COPIED = 2**25
 
@@ -68,59 +68,44 @@ def segment(
     array([0.9, 0.1])
     """
     n_segments = None if n_segments is None else checks.integer(n_segments, "n_segments", 1)
-    if som is not None:
-        if options or any(each is not None for each in (grid, feature_weights, feature_names)):
-            raise ValueError("som is already trained, so no options for training can be given")
-        som = map_of(som)
-        source = as_source(X, sample_weight, sample_dims, som.feature_axes)
-        return group_units(som, encoding_of(som).table(source), n_segments, thread_count(n_jobs))
-    inherits_columns = isinstance(columns, str) and held_map(options.get("init")) is not None
-    problem = prepare(
+    request = Request.of(
         X,
-        sample_weight,
-        columns=None if inherits_columns else columns,
+        som,
+        grid=grid,
+        columns=columns,
+        sample_weight=sample_weight,
         feature_weights=feature_weights,
         feature_names=feature_names,
         sample_dims=sample_dims,
-        metric=options.pop("metric", None),
-        neighborhood=options.pop("neighborhood", None),
-        init=options.get("init"),
         n_jobs=n_jobs,
+        **options,
     )
-    watch = Watch(
-        progress=options.pop("progress", False),
-        callback=options.pop("callback", None),
-        checkpoint=options.pop("checkpoint", None),
-    )
-    return find_segments(problem, n_segments, grid, watch=watch, **options)
+    return find_segments(request, n_segments)
 
 
-def find_segments(
-    problem: Problem, n_segments: int | None, grid: GridLike | None, *, watch: Watch, **options: Any
-) -> Segments:
-    """Train a map that suits segments, with any `options` of `fit`, and group its units."""
+def find_segments(request: Request, n_segments: int | None) -> Segments:
+    """Group the units of the map that was given, or of one that suits segments."""
+    problem = request.problem
     sample = Sample.of(problem.table, problem.threads)
-    n_rows = sample.table.n_rows
-    has_own_start = not isinstance(options.get("init", "pca"), str)
-    if grid is None and not has_own_start:
-        usual_side = min(round(math.sqrt(n_rows / _ROWS_PER_UNIT)), MOST_SIDE)
-        side = max(usual_side, least_side(n_segments))
-        grid = Grid((side, side), "hex")
-    options = {"radius": _RADIUS, "watch": watch, **options}
-
-    is_small = sample.is_whole and n_rows * sample.table.n_features <= _MOST_COPIED
-    if is_small and not has_own_start and not watch.wants_maps:
-        som = _trained_in_order(problem, sample, grid, options)
-    else:
-        som = fit(problem, grid, **options)
+    som = request.som or _trained(request, sample, n_segments)
     return Segments(som, group(som, sample, n_segments, problem.threads))
 
 
-def _trained_in_order(
-    problem: Problem, sample: Sample, grid: GridLike | None, options: dict[str, Any]
-) -> Map:
+def _trained(request: Request, sample: Sample, n_segments: int | None) -> Map:
+    n_rows = sample.table.n_rows
+    usual_side = np.clip(round(math.sqrt(n_rows / _ROWS_PER_UNIT)), _LEAST_SIDE, MOST_SIDE)
+    side = max(int(usual_side), least_side(n_segments))
+    request = request.with_defaults(Grid((side, side), "hex"), _RADIUS)
+    is_small = sample.is_whole and n_rows * sample.table.n_features <= _MOST_COPIED
+    if is_small and not request.has_own_start and not request.watch.wants_maps:
+        return _trained_in_order(request, sample)
+    return request.fit(request.problem)
+
+
+def _trained_in_order(request: Request, sample: Sample) -> Map:
     """Train on the sorted rows and features, so that even ties fall the same way for any order."""
-    blank = fit(problem, grid, epochs=0)
+    problem = request.problem
+    blank = fit(problem, request.options["grid"], epochs=0)
     values = np.ascontiguousarray(sample.table.read(slice(None))[:, sample.order], np.float64)
     in_order = replace(
         problem,
@@ -128,7 +113,7 @@ def _trained_in_order(
         encoding=Encoding(len(sample.order), None),
         feature_weights=settled(prototypes_of(blank).weights[sample.order]),
     )
-    som = fit(in_order, grid, **options)
+    som = request.fit(in_order)
     return moved(blank, som.codebook[:, np.argsort(sample.order)], som.radius)
 
 

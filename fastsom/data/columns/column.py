@@ -141,7 +141,8 @@ class Column:
         is_other = np.isnan(places) & ~self._are_gaps(texts)
         if self.is_tick_box:
             is_other &= np.array(keys) != "0"  # which is how "false" is spelled, too
-        if (self.role == ORDERED or self.is_tick_box) and is_other.any():
+        has_no_other = (self.role == ORDERED or self.is_tick_box) and OTHER not in by_text
+        if has_no_other and is_other.any():
             strange = texts[is_other.argmax()][:40]
             meaning = "not ticked" if self.is_tick_box else "a gap"
             warn(f"column {self.name!r} has {strange!r}, which is none of its levels: {meaning}")
@@ -168,10 +169,7 @@ class Column:
     def restored(self, feature: Floats) -> Floats:
         """Undo the transform of a number."""
         if self.fences:
-            low, high, softness = self.fences
-            fence = np.clip(feature, low, high)
-            beyond = feature - fence
-            feature = fence + np.sign(beyond) * softness * np.expm1(np.abs(beyond) / softness)
+            feature = unfenced(feature, *self.fences)
         return np.sinh(feature) * self.knee if self.knee else feature
 
     def decoded(self, features: Floats) -> Array:
@@ -197,6 +195,13 @@ class Column:
         if self.is_duration and math.isfinite(value):
             return _as_clock(value, has_seconds=self.notation != TO_MINUTES)
         return str(value).replace(".", "," if self.notation == "," else ".")
+
+
+def unfenced(values: Floats, low: Any, high: Any, softness: Any) -> Floats:
+    """Put what was drawn in beyond a fence back where it was."""
+    fence = np.clip(values, low, high)
+    beyond = values - fence
+    return np.asarray(fence + np.sign(beyond) * softness * np.expm1(np.abs(beyond) / softness))
 
 
 def _as_clock(days: float, *, has_seconds: bool) -> str:

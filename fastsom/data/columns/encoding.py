@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.data import checks
-from fastsom.data.columns.column import ORDERED, OTHER, Column
+from fastsom.data.columns.column import ORDERED, OTHER, Column, unfenced
 from fastsom.data.columns.columns import Columns
 from fastsom.data.coordinates import AnyAxis
 from fastsom.data.frames import FrameSource
@@ -208,6 +208,21 @@ class Encoding:
         return np.array([column.role == "category" for column in self.columns.used])[
             self.columns.sources
         ]
+
+    @cached_property
+    def has_fences(self) -> bool:
+        """Whether wild values of any column are drawn in."""
+        return self.roles is not None and any(column.fences for column in self.roles.used)
+
+    def is_beyond_fences(self, features: Array) -> Array:
+        """Tell which values have been drawn in."""
+        recipe = self._recipe[0]
+        return np.asarray((features < recipe[encode.LOW]) | (features > recipe[encode.HIGH]))
+
+    def drawn_in(self, features: Array) -> Floats:
+        """Return by how much each value has been drawn in."""
+        low, high, softness = self._recipe[0][[encode.LOW, encode.HIGH, encode.SOFTNESS]]
+        return unfenced(features, low, high, softness) - features
 
     def per_column(self, per_feature: Floats) -> Floats:
         """Sum the last axis over the features of each column."""

@@ -19,6 +19,8 @@ from fastsom.data.notation import (
 )
 from fastsom.runtime.arrays import Floats
 
+#: The reason for which a column of one text is ignored.
+NEVER_CHANGES = "it never changes"
 #: A category keeps its commonest levels, up to so many.
 MAX_LEVELS = 50
 # Fewer values than this fall into a pattern by chance.
@@ -139,7 +141,7 @@ def _of_text(name: str, cells: Cells, step: float) -> Column:
 def _of_labels(name: str, counts: Counter[str], cells: Cells) -> Column:
     n_filled = counts.total()
     if len(counts) < 2:
-        return Column(name, "ignore", "it never changes" if counts else "it is empty")
+        return Column(name, "ignore", NEVER_CHANGES if counts else "it is empty")
     may_be_key = len(counts) > (2 if cells.kind == "text" else MAX_LEVELS) or n_filled == 2
     if may_be_key and len(counts) > n_filled / 2:
         is_close = len(counts) <= MAX_LEVELS and len(counts) < n_filled

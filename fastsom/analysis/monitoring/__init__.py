@@ -1,0 +1,1 @@
+"""Watch new data with a map of normal ones."""
