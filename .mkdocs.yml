@@ -9,6 +9,7 @@ nav:
   - guide.md
   - data.md
   - segments.md
+  - monitor.md
   - diagnosis.md
   - report.md
   - decomposition.md

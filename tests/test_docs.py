@@ -30,4 +30,4 @@ def test_the_shell_examples_run(tmp_path, monkeypatch):
         for page in PAGES
         for line in re.findall("^fastsom .* -o .*", page.read_text("utf-8"), re.M)
     ]
-    assert [main(shlex.split(command)[1:]) for command in commands] == [0] * 5
+    assert [main(shlex.split(command)[1:]) for command in commands] == [0] * 7

@@ -56,6 +56,16 @@ def measured(path):
     return scores | repeatability(table, segments, labels)
 
 
+def beside_peers(ours, peers):
+    """Write the batteries' means of one measure, for us and for any peers."""
+    scores = ours.to_frame("fastsom")
+    if peers:
+        others = pd.read_csv(peers, index_col=[0, 1, 2]).loc[ours.name].dropna(axis=1)
+        scores = scores.join(others.rename_axis(scores.index.names))
+    means = scores.groupby("battery").mean().T
+    return f"\n{ours.name}\n{means.assign(mean=means.mean(axis=1)).round(3).to_string()}"
+
+
 def main(folder, peers):
     rows = {}
     for path in tqdm(sorted(folder.rglob("*.parquet")), disable=None):
@@ -70,12 +80,7 @@ def main(folder, peers):
     print(found.round(2).to_string())
 
     for measure in found.columns.intersection(["untold", "told"]):
-        scores = found[measure].dropna().to_frame("fastsom")
-        if peers:
-            others = pd.read_csv(peers, index_col=[0, 1, 2]).loc[measure].dropna(axis=1)
-            scores = scores.join(others.rename_axis(scores.index.names))
-        means = scores.groupby("battery").mean().T
-        print(f"\n{measure}", means.assign(mean=means.mean(axis=1)).round(3).to_string(), sep="\n")
+        print(beside_peers(found[measure].dropna(), peers))
 
     shares = found[["one segment", "over 20", "same if shuffled"]].mean()
     print(f"\nShares of {len(found)} tables", shares.round(3).to_string(), sep="\n")
