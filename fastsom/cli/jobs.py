@@ -188,8 +188,8 @@ def _stored_and_data(
     som = map_of(stored)
     versions = [int(arrays["format_version"]), *(c.version for c in (som.columns or {}).values())]
     reading |= {"as_version_2": min(versions) <= 2}
-    constants = contents_of(stored)[0] if isinstance(stored, fastsom.Monitor) else {}
-    return stored, data.for_map(options, som, reading, also=constants)
+    texts = contents_of(stored)[0] if isinstance(stored, fastsom.Monitor) else {}
+    return stored, data.for_map(options, som, reading, also=texts)
 
 
 def run_map(options: argparse.Namespace) -> None:
@@ -269,6 +269,8 @@ def _conclude(
     about_map = verdict(assessment, findings)
     parts: list[object] = [about_map, som]
     about_segments = {}
+    if isinstance(stored, fastsom.Monitor):
+        parts.insert(0, stored)
     if isinstance(stored, fastsom.Segments):
         means = tally_with(som, given.table, given.table, None, assessment.threads)
         profiles = Profiles(means, stored.unit_labels)

@@ -23,30 +23,33 @@ class RowSampler:
     ----------
     size : int
         How many rows they stand for: the sum of whole weights, and else the count of positive ones.
+    total : float
+        The sum of the weights.
     n_positive : int
         How many have a weight above 0.
     """
 
     def __init__(self, table: Rows) -> None:
         self.size = self.n_positive = table.numbered().n_rows
+        self.total = float(self.size)
         self._weights = None
         if table.weights is not None:
             self._weights = as_table(_AsColumn.of(table.weights))
             firsts, sums, counts, wholes = zip(*self._weights.fold(_tally, 1), strict=True)
             ends = list(itertools.accumulate(sums, initial=0.0))
             self._spans = dict(zip(firsts, itertools.pairwise(ends), strict=True))
-            self._total = ends[-1]
+            self.total = ends[-1]
             self.n_positive = sum(counts)
-            require_observed(self._total)
-            are_copies = all(wholes) and self._total <= _MAX_COPIES
-            self.size = int(self._total) if are_copies else self.n_positive
+            require_observed(self.total)
+            are_copies = all(wholes) and self.total <= _MAX_COPIES
+            self.size = int(self.total) if are_copies else self.n_positive
 
     def draw(self, count: int) -> Indices:
         """Return up to `count` ascending rows. A heavy one may come several times."""
         places = spread_indices(self.size, count)
         if self._weights is None:
             return places
-        task = partial(_locate, self._spans, (places + 0.5) * (self._total / self.size))
+        task = partial(_locate, self._spans, (places + 0.5) * (self.total / self.size))
         return np.concatenate(self._weights.fold(task, 1))
 
 

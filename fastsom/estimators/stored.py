@@ -25,19 +25,20 @@ def arrays_of(predictor: Any) -> dict[str, Any]:
         "n_features_in": predictor.n_features_in_,
         "feature_names_in": None if names is None else names.tolist(),
     }
+    text = json.dumps(about, default=np.generic.item)
     if isinstance(predictor, SOMRegressor):
-        return {"predictor": json.dumps(about), "answers": predictor._answers}
+        return {"predictor": text, "answers": predictor._answers}
     classes = predictor.classes_
     as_array = np.array(classes.tolist()) if classes.dtype == object else classes
     if as_array.dtype == object or as_array.tolist() != classes.tolist():
         raise TypeError("only classes that are all text or all numbers can be saved")
-    return {"predictor": json.dumps(about), "answers": predictor._answers, "classes": as_array}
+    return {"predictor": text, "answers": predictor._answers, "classes": as_array}
 
 
 def _is_plain(value: Any) -> bool:
     if isinstance(value, tuple | list | dict):
         return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
-    return value is None or isinstance(value, str | int | float)
+    return value is None or isinstance(value, str | int | float | np.number)
 
 
 def predictor_from(som: Map, arrays: dict[str, Array]) -> SOMClassifier | SOMRegressor:

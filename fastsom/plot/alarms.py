@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The columns that are blamed most often get these, and all others the last.
-_ALARM_COLORS = canvas.VERMILION, canvas.ORANGE, canvas.PURPLE, canvas.GREEN, "black"
+_ALARM_COLORS = canvas.VERMILION, canvas.GREEN, canvas.PURPLE, canvas.ORANGE, "black"
 
 
 def control(monitor: Monitor, X: Data, *, ax: Any = None, n_jobs: int | None = None) -> "Axes":
@@ -52,5 +52,5 @@ def control(monitor: Monitor, X: Data, *, ax: Any = None, n_jobs: int | None = N
     title = f"{is_alarm.sum():,} of {len(scores):,} rows raise an alarm"
     axes.set(title=title, xlabel="" if has_times else "row", ylabel="score")
     axes.set_yscale("symlog", linthresh=1)
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 2 * np.nanmax(scores, initial=1))
     return axes

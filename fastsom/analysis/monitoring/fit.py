@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from fastsom.analysis.monitoring.drift import Baseline
+from fastsom.analysis.monitoring.folds import RADIUS, Rows, learned
 from fastsom.analysis.monitoring.monitor import Monitor
-from fastsom.analysis.monitoring.normal import RADIUS, Rows, learned, winners
-from fastsom.analysis.monitoring.watched import constant_texts, watching, with_lone_levels_as_new
+from fastsom.analysis.monitoring.normal import winners
+from fastsom.analysis.monitoring.watched import recurring_levels, watching
 from fastsom.analysis.request import Request
 from fastsom.data import checks
-from fastsom.data.columns.encoding import Encoding
 from fastsom.data.sampling import RowSampler
-from fastsom.data.source import Data
+from fastsom.data.source import Data, Source
 from fastsom.data.table import Table
 from fastsom.geometry.grid import Grid
 from fastsom.model.map import Map, MapLike
@@ -71,9 +71,10 @@ def learn(request: Request, false_alarms: float) -> Monitor:
     """Make a monitor for a checked request."""
     false_alarms = checks.share(false_alarms, "false_alarms")
     problem = request.problem
-    constants = constant_texts(problem.encoding, request.source)
-    watched = watching(problem.encoding, constants)
-    rows = _sample(request, watched)
+    features, sample = _sample(request)
+    levels = recurring_levels(problem.encoding, sample)
+    watched = watching(problem.encoding, levels)
+    rows = Rows(features, watched.of_piece(sample).read(slice(None)).astype(np.float64))
     side = min(round(math.sqrt(len(rows.values) / _ROWS_PER_UNIT)), _MOST_SIDE)
     request = request.with_defaults(Grid((side, side), "hex"), RADIUS)
 
@@ -87,18 +88,18 @@ def learn(request: Request, false_alarms: float) -> Monitor:
     )
     units = winners(som, rows.features, problem.threads)
     baseline = Baseline.of(normal.z_scores(rows.values), residuals, units, som.grid.n_units)
-    return Monitor(som, false_alarms, constants, normal, baseline)
+    return Monitor(som, false_alarms, levels, normal, baseline)
 
 
-def _sample(request: Request, watched: Encoding) -> Rows:
-    """Draw rows from all over the data, and keep those of which anything is observed."""
+def _sample(request: Request) -> tuple[Table, Source]:
+    """Draw rows of which anything is observed: as the map's features, and as they were given."""
     problem = request.problem
-    size = max(min(_ROWS, _VALUES // watched.n_features), _LEAST_SAMPLED)
+    size = max(min(_ROWS, _VALUES // problem.table.n_features), _LEAST_SAMPLED)
     drawn = RowSampler(problem.table).draw(size)
     features = problem.table.subset(drawn)
     blank = Searcher(Prototypes.blank(1, features.n_features), problem.threads)
     usable = np.flatnonzero(blank.winners(features) != NO_UNIT)
     if len(usable) < _FEWEST_ROWS:
         raise ValueError(f"a monitor needs {_FEWEST_ROWS} normal rows or more, not {len(usable)}")
-    values = watched.table(request.source).subset(drawn).read(usable).astype(np.float64)
-    return Rows(features.subset(usable), with_lone_levels_as_new(values, watched))
+    source = problem.encoding.without_weight_column(request.source)
+    return features.subset(usable), source.subset(drawn[usable])

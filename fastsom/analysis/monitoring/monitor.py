@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from fastsom.analysis.monitoring.drift import Baseline, Drift, Sums, aspects
 from fastsom.analysis.monitoring.normal import Normal, winners
-from fastsom.analysis.monitoring.watched import watching
+from fastsom.analysis.monitoring.watched import Levels, watching
 from fastsom.data import checks
 from fastsom.data.columns.encoding import Encoding
 from fastsom.data.frames import FrameSource
 from fastsom.data.intake import streamed
 from fastsom.data.labels import is_from
 from fastsom.data.rows import require_observed
+from fastsom.data.sampling import RowSampler
 from fastsom.data.source import Data, Source
 from fastsom.model import results
 from fastsom.model.containers import Cube, HasColumns
@@ -44,7 +45,7 @@ class Monitor:
 
     map: Map
     false_alarms: float
-    _constants: dict[str, str]
+    _levels: Levels
     _normal: Normal
     _baseline: Baseline
 
@@ -79,16 +80,22 @@ class Monitor:
         source = _source(self, X, sample_weight)
         sums = source.fold(partial(_sums, self), thread_count(n_jobs), Sums.merged)
         require_observed(sums.hits.sum())
+        if source.weights is not None:  # only whole weights count as copies
+            sampler = RowSampler(source)
+            sums = Sums(*(each * (sampler.size / sampler.total) for each in sums))
         return self._baseline.drift(sums, self._watched, self.map.grid, self.false_alarms)
 
     def __repr__(self) -> str:
         n_columns = len(self._watched.columns.used)
         rate = f"{100 * self.false_alarms:g}%"
-        return f"Monitor of {n_columns} columns, with {rate} false alarms, on {self.map.grid}"
+        used = {column.name for column in encoding_of(self.map).columns.used}
+        constants = ", ".join(name for name in self._levels if name not in used)
+        also = f". Beside the map's columns, it watches {constants}." if constants else ""
+        return f"Monitor of {n_columns} columns, with {rate} false alarms, on {self.map.grid}{also}"
 
     @cached_property
     def _watched(self) -> Encoding:
-        return watching(encoding_of(self.map), self._constants)
+        return watching(encoding_of(self.map), self._levels)
 
     def _per_row(
         self,
@@ -110,20 +117,21 @@ def checked(monitor: Monitor, X: Data, n_jobs: int | None) -> Results:
     return _joined(_source(monitor, X), partial(_checked, monitor), thread_count(n_jobs))
 
 
-def contents_of(monitor: Monitor) -> tuple[dict[str, str], Normal, Baseline]:
+def contents_of(monitor: Monitor) -> tuple[Levels, Normal, Baseline]:
     """Return what a monitor holds beside its map and its rate."""
-    return monitor._constants, monitor._normal, monitor._baseline
+    return monitor._levels, monitor._normal, monitor._baseline
 
 
 def _source(monitor: Monitor, X: Any, sample_weight: Any = None) -> Source:
     encoding = encoding_of(monitor.map)
     if isinstance(X, Mapping):
-        return encoding.source(require("pandas").DataFrame([X]))
+        is_one_row = not any(np.ndim(value) for value in X.values())
+        return encoding.source(require("pandas").DataFrame([X] if is_one_row else X))
     if is_from(X, "pandas") and X.ndim == 1:
         return encoding.source(X.to_frame().T.infer_objects())
     source = encoding.source(X, sample_weight)
     encoding.table(source)  # a piece is not checked for columns that are wholly empty
-    return streamed(source)
+    return streamed(encoding.without_weight_column(source))
 
 
 def _joined(source: Source, task: Callable[[Source, int], Results], threads: int) -> Results:
@@ -186,8 +194,8 @@ def _contributions(monitor: Monitor, piece: Source, threads: int) -> Results:
 
     def parts(scores: Floats, per_feature: Floats) -> Floats:
         per_column = np.maximum.reduceat(per_feature, firsts, axis=1)
-        totals = per_column.sum(axis=1)
-        return np.asarray(per_column * (scores / np.where(totals > 0, totals, 1))[:, None])
+        totals = per_column.sum(axis=1, keepdims=True)
+        return np.asarray(per_column / np.where(totals > 0, totals, 1) * scores[:, None])
 
     units = winners(som, encoding_of(som).of_piece(piece), threads)
     kept = _scored(monitor, piece, units, threads, parts)[1]

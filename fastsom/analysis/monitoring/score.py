@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.monitoring.noise import Noise
-from fastsom.runtime.arrays import Floats
+from fastsom.runtime.arrays import Array, Floats
 
 # The two misfits are weighed by what they are at this quantile of the normal rows.
 _HIGH = 0.99
@@ -16,6 +16,8 @@ _WHOLE_TIMES_WORST = 1.5
 _TAIL = 0.01
 # But so many rows at least, or one wild value would hide all others.
 _TAIL_ROWS = 2
+# The limit is usually about 1. Below this, the map fits all rows, and the misfits are rounding.
+_LEAST_LIMIT = 0.1
 # An alarm that is rarer than one among the normal rows is foreseen from this share of them.
 _FAR_SHARE = 0.1
 
@@ -28,8 +30,8 @@ class Misfits(NamedTuple):
     observed: Floats  #: the share of its features that each row has
 
     @staticmethod
-    def of(residuals: Floats, noise: Noise) -> "Misfits":
-        """Measure scaled residuals, which may have gaps."""
+    def of(is_counted: Array, residuals: Floats, noise: Noise) -> "Misfits":
+        """Measure scaled residuals. Only a gap in a feature that `is_counted` lowers the misfit."""
         is_gap = np.isnan(residuals)
         rows = np.flatnonzero(is_gap.any(axis=1)) if is_gap.any() else np.empty(0, np.intp)
         if len(rows):
@@ -37,8 +39,9 @@ class Misfits(NamedTuple):
             residuals[rows] = noise.filled(residuals[rows])
         pulls = noise.pulls(residuals)
         observed = np.ones(len(residuals))
-        observed[rows] = 1 - is_gap[rows].mean(axis=1)
-        whole = np.einsum("rf,rf->r", pulls, residuals) / np.where(observed > 0, observed, np.nan)
+        observed[rows] = 1 - is_gap[rows][:, is_counted].sum(axis=1) / max(is_counted.sum(), 1)
+        whole = np.einsum("rf,rf->r", pulls, residuals) / np.where(observed > 0, observed, 1)
+        whole[rows[is_gap[rows].all(axis=1)]] = np.nan
         per_feature = np.einsum("rf,rf,f->rf", pulls, pulls, 1 / noise.precisions)
         per_feature[rows] *= ~is_gap[rows]
         return Misfits(np.maximum(whole, 0), per_feature, observed)
@@ -101,4 +104,4 @@ def _limit(misfits: Floats, share: float) -> float:
     start = np.quantile(misfits, 1 - _FAR_SHARE, method="lower")
     if rarity > 1 and start > 0:
         limit *= rarity ** np.log(misfits[misfits >= start] / start).mean()  # Hill's estimate
-    return float(limit) or 1.0
+    return max(float(limit), _LEAST_LIMIT)

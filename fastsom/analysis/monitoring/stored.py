@@ -17,10 +17,11 @@ from fastsom.runtime.arrays import Array, Floats
 
 def arrays_of(monitor: Monitor) -> dict[str, Any]:
     """Return all that a monitor holds beside its map."""
-    constants, normal, baseline = contents_of(monitor)
+    levels, normal, baseline = contents_of(monitor)
+    pairs = [(name, level) for name, own in levels.items() for level in own]
     return {
         "false_alarms": monitor.false_alarms,
-        "constants": np.array(list(constants.items()), str).reshape(-1, 2),
+        "levels": np.array(pairs, str).reshape(-1, 2),
         "means": normal.means,
         "sds": normal.sds,
         "centers": normal.centers,
@@ -39,8 +40,10 @@ def arrays_of(monitor: Monitor) -> dict[str, Any]:
 
 def monitor_from(som: Map, arrays: dict[str, Array]) -> Monitor:
     """Check the arrays, and put them together."""
-    constants = dict(arrays["constants"].astype(str).tolist())
-    width = watching(encoding_of(som), constants).n_features
+    levels: dict[str, tuple[str, ...]] = {}
+    for name, level in arrays["levels"].astype(str).tolist():
+        levels[name] = (*levels.get(name, ()), level)
+    width = watching(encoding_of(som), levels).n_features
     n_units = som.grid.n_units
     n_axes = arrays["noise_axes"].shape[-1]
     n_limits = checks.integer(arrays["limits"].size, "the number of limits", 1)
@@ -72,4 +75,4 @@ def monitor_from(som: Map, arrays: dict[str, Array]) -> Monitor:
     sums = Sums(counts, totals, squares, read("hits", n_units))
     baseline = Baseline(sums, read("dependence", width, is_positive=True))
     false_alarms = checks.share(arrays["false_alarms"], "false_alarms")
-    return Monitor(som, false_alarms, constants, normal, baseline)
+    return Monitor(som, false_alarms, levels, normal, baseline)

@@ -67,14 +67,15 @@ class Encoding:
         """Return the features of some data. Where it can, this copies nothing until a read."""
         source = self.source(X, sample_weight)
         if self.roles is None:
-            return self._without_weight_column(source).converted(self._as_it_is)
+            return self.without_weight_column(source).converted(self._as_it_is)
         if self._has_levels:
             source = streamed(source)
         return source.converted(partial(self._by_roles, is_whole=source.is_resident))
 
-    def _without_weight_column(self, source: Source) -> Source:
+    def without_weight_column(self, source: Source) -> Source:
+        """Drop the column that weighs the rows, which only roles would pass over."""
         name = source.weight_column
-        if name is None or name in (self.feature_names or ()):
+        if self.roles or name is None or name in (self.feature_names or ()):
             return source
         return source.selected([each for each in source.names or () if each != name])
 
@@ -224,7 +225,7 @@ class Encoding:
         low, high, softness = self._recipe[0][[encode.LOW, encode.HIGH, encode.SOFTNESS]]
         return unfenced(features, low, high, softness) - features
 
-    def per_column(self, per_feature: Floats) -> Floats:
+    def per_column(self, per_feature: Array) -> Array:
         """Sum the last axis over the features of each column."""
         if self.roles is None:
             return per_feature

@@ -20,7 +20,7 @@ def test_the_whole_misfit_is_the_mahalanobis_distance_of_what_is_observed(n_rows
     rng = np.random.default_rng(0)
     normal, new = rng.normal(size=(2, n_rows, width)) @ rng.normal(size=(width, width))
     new[:, 1:][rng.random((n_rows, width - 1)) < gaps] = np.nan
-    found = Misfits.of(new, Noise.of(normal).widened(0.1))
+    found = Misfits.of(np.ones(width, bool), new, Noise.of(normal).widened(0.1))
     expected = naive.misfits(new, normal.T @ normal / n_rows + 0.1 * np.eye(width))
     assert_allclose(found.whole * found.observed, expected, rtol=1e-8)
 
@@ -125,3 +125,33 @@ def test_a_given_map_keeps_the_rate_however_it_was_trained():
         found = monitor(NORMAL, som=som)
         assert found.map is getattr(som, "map", som)
         assert 0.004 < found.check(FRESH)["alarm"].mean() < 0.016
+
+
+FEW = NORMAL[["s0", "s1", "s2"]], FRESH[["s0", "s1", "s2"]]
+
+
+def test_a_flag_with_gaps_is_a_constant_and_no_tick_box():
+    normal, fresh = FEW
+    found = monitor(normal.assign(flag=np.resize([True] * 9 + [None], len(normal))))
+    assert (found.check(fresh.assign(flag=False))[["alarm", "column"]] == [True, "flag"]).all(
+        axis=None
+    )
+    assert "flag" not in found.drift(fresh.assign(flag=True)).changes
+
+
+def test_gaps_in_constants_raise_no_alarms():
+    normal, fresh = (each.assign(**dict.fromkeys("abcde", 1.0)) for each in FEW)
+    fresh.loc[1:, list("abcde")] = np.nan
+    assert monitor(normal).check(fresh)["alarm"].mean() < 0.015
+
+
+def test_a_new_level_is_found_among_more_than_a_map_tells_apart():
+    normal, fresh = FEW
+    found = monitor(normal.assign(tool=[f"t{row % 60}" for row in range(len(normal))]))
+    assert found.check(fresh.assign(tool="new"))["alarm"].all()
+    assert found.check(fresh.assign(tool="t59"))["alarm"].mean() < 0.05
+
+
+def test_rows_that_the_map_fits_exactly_have_no_score():
+    answers = pd.DataFrame({"answer": np.resize(list("xyz"), 2000)})
+    assert monitor(answers).contributions(answers[:3])["answer"].max() < 1e-3

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fastsom
 from fastsom import monitor
 from tests.analysis.monitoring.plant import FRESH, NORMAL, plant, shifted, watcher, with_gaps
 
@@ -63,3 +64,13 @@ def test_a_weight_counts_as_copies():
     weighted = watcher().drift(batch, sample_weight=np.full(100, 4))
     assert weighted.p_value == pytest.approx(watcher().drift(pd.concat([batch] * 4)).p_value)
     assert weighted.p_value < 0.01
+    as_shares = watcher().drift(batch, sample_weight=np.full(100, 0.01))
+    assert as_shares.p_value == pytest.approx(watcher().drift(batch).p_value)
+    assert watcher().drift(shifted(batch, "s2", 2), sample_weight=np.full(100, 0.01)).has_changed
+
+
+def test_a_column_of_weights_is_no_feature_of_a_plain_map():
+    table = NORMAL[["s0", "s1"]][:300]
+    weighted = table.assign(count=2)
+    found = monitor(weighted, som=fastsom.train(table), sample_weight="count")
+    assert sorted(found.drift(weighted, sample_weight="count").columns) == ["s0", "s1"]

@@ -18,7 +18,7 @@ from scipy import sparse
 import fastsom
 from fastsom import monitor
 from fastsom.cli.main import main
-from tests.analysis.monitoring.plant import FRESH, NORMAL, SENSORS, shifted, watcher
+from tests.analysis.monitoring.plant import FRESH, NORMAL, SENSORS, shifted, watcher, with_gaps
 
 X = NORMAL[SENSORS][:400].to_numpy()
 FAULTY = pd.concat([FRESH[:200], shifted(FRESH[200:300], "s3", 8)])
@@ -59,11 +59,18 @@ def test_a_check_adds_to_what_assign_gives_and_depends_on_no_other_row():
     assert_frame_equal(watcher().check(FAULTY[::-1], n_jobs=1)[::-1], checked, check_exact=True)
 
 
+def test_the_order_of_the_columns_changes_nothing():
+    normal, new = with_gaps(NORMAL[:600], 0.1), with_gaps(FAULTY, 0.3)
+    first, second = (monitor(each).check(new) for each in (normal, normal.iloc[:, ::-1]))
+    assert_frame_equal(first, second, rtol=1e-6)
+
+
 def test_a_dict_or_a_series_is_one_row():
     row = FAULTY.iloc[-1]
     expected = watcher().check(FAULTY[-1:])
     assert_frame_equal(watcher().check(row), expected)
     assert_frame_equal(watcher().check(dict(row[::-1])), expected.reset_index(drop=True))
+    assert len(watcher().check(FAULTY[:3].to_dict("list"))) == 3
     assert watcher().check(dict(row) | {"s0": None, "mode": None})["column"][0] == "s3"
 
 
@@ -128,7 +135,7 @@ def test_a_monitor_is_saved_whole_and_without_its_rows(tmp_path):
         assert all(len(NORMAL) not in each.shape for each in arrays.values())
 
 
-@pytest.mark.parametrize("name", ["centers", "limits", "noise_variances", "constants", "hits"])
+@pytest.mark.parametrize("name", ["centers", "limits", "noise_variances", "levels", "hits"])
 def test_a_damaged_file_is_refused(name, tmp_path):
     fastsom.save(watcher(), tmp_path / "m")
     with np.load(tmp_path / "m") as arrays:
