@@ -132,9 +132,8 @@ def run_train(options: argparse.Namespace) -> None:
         n_jobs=options.jobs,
     )
     request = Request(given.table, problem, watch=Watch(progress=True))
-    stored = _made(
-        _tuned(request, options) if options.tune else _as_asked(request, options), options
-    )
+    request = _tuned(request, options) if options.tune else _as_asked(request, options)
+    stored = _made(request, options)
     files.write(stored, options.output, {"reading": json.dumps(given.reading)})
     assessment = assess_for_diagnosis(map_of(stored), problem.table, problem.threads)
     _conclude(stored, assessment, findings_of(assessment), given, options)
@@ -167,9 +166,8 @@ def _as_asked(request: Request, options: argparse.Namespace) -> Request:
 
 def _made(request: Request, options: argparse.Namespace) -> Stored:
     if options.monitor:
-        return learn(
-            request, FALSE_ALARMS if options.false_alarms is None else options.false_alarms
-        )
+        rate = FALSE_ALARMS if options.false_alarms is None else options.false_alarms
+        return learn(request, rate)
     if options.segments == "auto":
         return find_segments(request, None)
     if options.segments is not None:
@@ -177,9 +175,7 @@ def _made(request: Request, options: argparse.Namespace) -> Stored:
     return request.som or request.fit(request.problem)
 
 
-def _stored_and_data(
-    options: argparse.Namespace,
-) -> tuple[Stored, data.DataFile]:
+def _stored_and_data(options: argparse.Namespace) -> tuple[Stored, data.DataFile]:
     if options.map.suffix.lower() == ".cod":
         som = fastsom.sompak.read_map(options.map)
         return som, data.for_map(options, som, {})
@@ -210,15 +206,12 @@ def run_map(options: argparse.Namespace) -> None:
     outputs.write_csv(pl.DataFrame(columns), options.output)
     print(f"Wrote {options.output}.", file=sys.stderr)
     facts: dict[str, Any] = {"unmapped_rows": int((~is_mapped).sum())}
-    if isinstance(stored, fastsom.Monitor):
-        drift = stored.drift(given.table, n_jobs=options.jobs) if is_mapped.any() else None
-        facts |= {"alarms": int(last["alarm"].sum()), "drift": drift and asdict(drift)}
+    if isinstance(stored, fastsom.Monitor) and is_mapped.any():
+        n_alarms = int(last["alarm"].sum())
+        drift = stored.drift(given.table, n_jobs=options.jobs)
+        facts |= {"alarms": n_alarms, "drift": asdict(drift)}
         if not options.json:
-            print(
-                f"{facts['alarms']:,} of {len(is_mapped):,} rows raise an alarm.",
-                drift or "",
-                sep="\n",
-            )
+            print(f"{n_alarms:,} of {len(is_mapped):,} rows raise an alarm.\n{drift}")
     if options.json:
         _print_json(given, options, facts)
 

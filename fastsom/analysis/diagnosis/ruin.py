@@ -11,6 +11,7 @@ from fastsom.model.map import Map, prototypes_of
 from fastsom.quality import walks
 from fastsom.quality.assessment import Assessment
 from fastsom.runtime.arrays import Array, Floats, Indices
+from fastsom.training.batch import batch_step
 from fastsom.training.start import is_collapsed
 
 # Disorder.
@@ -38,6 +39,8 @@ _IDLE = 0.25
 _COLLAPSED_EXTENT = 0.3
 # Only a radius above this share of the longest side draws a map together.
 _STIFF = 0.15
+# Even then, a map whose variance one more epoch would multiply by this is small as its data were.
+_GROWTH = 6.0
 
 # Mismatch. A feature is *off* if a straight line from the map's values to the data's helps much.
 # Any smooth map is a little narrow, so the line must remove this share of the prototypes' variance.
@@ -134,7 +137,7 @@ def _collapsed(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
         possible = 1 - _unexplainable(assessment, parts) / variance
         shortfall = 0 if _is_idle(assessment) else _SHORTFALL  # few sets could explain little
         is_sound = explained >= min(_SOUND_EXPLAINED * possible, possible - shortfall)
-        if is_sound or not _is_stiff(som):
+        if is_sound or not _is_stiff(som) or _would_grow(assessment):
             return None
         message += f", where its own groups of rows could explain {possible:.0%}"
     advice = "Train with a smaller radius, as fastsom.repair(som, X) does."
@@ -161,6 +164,15 @@ def _is_stiff(som: Map) -> bool:
     return som.radius > _STIFF * default_radius(som.neighborhood) * som.grid.longest_side
 
 
+def _would_grow(assessment: Assessment) -> bool:
+    som, stats = assessment.som, assessment.stats
+    before, after = (
+        _variance(prototypes_of(each).codebook, stats.counts) @ prototypes_of(som).weights
+        for each in (som, batch_step(som, stats, n_jobs=assessment.threads))
+    )
+    return bool(after > _GROWTH * before)
+
+
 def _mismatch(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
     """Find features that a shift or another scale would bring much nearer to the map."""
     removed = parts.error - parts.left
@@ -183,19 +195,16 @@ def _mismatch(assessment: Assessment, parts: _ErrorParts) -> Finding | None:
         f"These are not the data that the map fits: {name_features(assessment.som, features)} "
         f"{verb} elsewhere, or on another scale."
     )
-    advice = (
-        "Check the units and the order of the columns, and then what has changed at the source."
-    )
-    severity = float(
-        np.clip(np.maximum(removed, off)[list(features)].sum() / error, _LEAST_SEVERITY, 1)
-    )
+    advice = "Check the units and the order of the columns, and then what changed at the source."
+    share = np.maximum(removed, off)[list(features)].sum() / error
+    severity = float(np.clip(share, _LEAST_SEVERITY, 1))
     return Finding("mismatch", (), features, severity, message, advice)
 
 
 def _is_lone(assessment: Assessment, parts: _ErrorParts, off: Floats) -> Array:
     """Tell which features have more error than a map of these data would have left them."""
     times = _LONE * (1 + _SIGNIFICANT / np.maximum(parts.n_rows * parts.observed, 1))
-    usual = np.median(parts.error)
+    usual = np.median(parts.error[parts.variance > 0])
     limits = times * max(usual, parts.spread.max())
     is_ignored = parts.error > limits
     if is_ignored.any():  # unless by a few outliers

@@ -111,33 +111,36 @@ class Baseline:
 
     def drift(self, batch: Sums, encoding: Encoding, grid: Grid, false_alarms: float) -> Drift:
         """Test each aspect of each feature, and allow for their number (Bonferroni)."""
-        from scipy.special import stdtr
-
         z = self._z_scores(batch)
         # The normal residuals come from maps of fewer rows, so fresh ones are a little smaller.
         z[_RESIDUAL] = np.maximum(z[_RESIDUAL], 0)
-        # Where rows depend on each other, their variance is known from the runs alone.
-        n_rows = self.sums.hits.sum()
-        tails = 2 * stdtr(np.where(self.dependence > 1, math.sqrt(n_rows), n_rows), -np.abs(z))
-        chances = np.minimum(tails * z.size, 1)
+        tails = self._tails(z)
+        has_changed = tails * z.size < false_alarms
+
         columns = encoding.columns
-        has_changed = chances < false_alarms
-        # A column that moves takes its rows to other units, which raises others' residuals too.
-        has_moved = has_changed & (np.arange(N_ASPECTS) != _RESIDUAL)[:, None]
-        order = np.lexsort([-np.abs(z).ravel(), tails.ravel(), ~has_moved.ravel()])
-        kinds, features = np.unravel_index(order, z.shape)
-        firsts = np.sort(np.unique(columns.sources[features], return_index=True)[1])
         names = []
         changes = {}
-        for aspect, feature in zip(kinds[firsts], features[firsts], strict=True):
-            name = columns.used[columns.sources[feature]].name
-            names.append(name)
-            if has_changed[aspect, feature]:
-                changes[name] = self._in_words(batch, has_changed, feature, encoding)
+        for feature in _most_changed(z, tails, has_changed, columns.sources):
+            names.append(columns.used[columns.sources[feature]].name)
+            if has_changed[:, feature].any():
+                changes[names[-1]] = self._in_words(batch, has_changed, feature, encoding)
         unit_z = _unit_z_scores(self.sums.hits, batch.hits, grid) * bool(changes)
-        filled, emptied = (np.flatnonzero(sign * unit_z > _UNIT_Z).tolist() for sign in (1, -1))
-        p_value = float(chances.min())
-        return Drift(p_value, bool(changes), tuple(names), changes, tuple(filled), tuple(emptied))
+        return Drift(
+            p_value=min(float(tails.min()) * z.size, 1.0),
+            has_changed=bool(changes),
+            columns=tuple(names),
+            changes=changes,
+            filled=tuple(np.flatnonzero(unit_z > _UNIT_Z).tolist()),
+            emptied=tuple(np.flatnonzero(unit_z < -_UNIT_Z).tolist()),
+        )
+
+    def _tails(self, z: Floats) -> Floats:
+        """Return the chance of each z-score. Dependent rows show their variance only by runs."""
+        from scipy.special import stdtr
+
+        n_rows = self.sums.hits.sum()
+        freedom = np.where(self.dependence > 1, math.sqrt(n_rows), n_rows)
+        return np.asarray(2 * stdtr(freedom, -np.abs(z)))
 
     def _z_scores(self, batch: Sums) -> Floats:
         """Compare the means of two samples. The difference that one row can make does not count."""
@@ -167,6 +170,16 @@ def aspects(z_scores: Floats, residuals: Floats) -> Floats:
     """Return an array of rows and features for each aspect."""
     capped = z_scores.clip(-_CAP, _CAP)
     return np.stack([capped, np.abs(capped), np.minimum(residuals**2 / _CAP, _CAP)])
+
+
+def _most_changed(z: Floats, tails: Floats, has_changed: Array, sources: Indices) -> list[int]:
+    """Return the most changed feature of each column, in the order of their changes."""
+    # A column that moves takes its rows to other units, which raises others' residuals too.
+    has_moved = has_changed & (np.arange(N_ASPECTS) != _RESIDUAL)[:, None]
+    order = np.lexsort([-np.abs(z).ravel(), tails.ravel(), ~has_moved.ravel()])
+    features = order % len(sources)
+    firsts = np.unique(sources[features], return_index=True)[1]
+    return list(features[np.sort(firsts)].tolist())
 
 
 def _dependence(aspects: Floats) -> Floats:

@@ -177,9 +177,8 @@ def _few_enough(graph: Graph, grouping: Grouping) -> Grouping:
     n_surplus = grouping.n_groups - _MOST_TOUCHING
     if n_surplus <= 0 or grouping.kind == "distinct":
         return grouping
-    joins = cheapest_joins(
-        means_by(labels, graph.means, graph.hits), np.bincount(labels, graph.hits)
-    )
+    means = means_by(labels, graph.means, graph.hits)
+    joins = cheapest_joins(means, np.bincount(labels, graph.hits))
     pairs = np.array([join[1:] for join in joins[:n_surplus]])
     return grouping._replace(labels=labels_after(pairs, grouping.n_groups)[labels])
 
@@ -198,7 +197,7 @@ def proposals(graph: Graph) -> list[Recipe]:
 def ranked(graph: Graph, recipes: list[Recipe]) -> list[Grouping]:
     """Try some recipes, and put the best first: any groups of the data's own, and then slices.
 
-    The links miss long groups and those in noise. So valleys win unless they show distinct ones.
+    The links miss long groups and those in noise. So valleys win over all but distinct groups.
     """
     n_nodes = len(graph.hits)
     possible = [each for each in recipes if each.n_groups <= n_nodes and each.method != by_valleys]
@@ -235,4 +234,6 @@ def best_for(graph: Graph, count: int) -> list[Grouping]:
     linked = _tried(graph, Recipe(by_links, count))
     is_real = linked.leak < _THIN or linked.kind != "slices"
     best = linked if is_real and linked.leak * _FOR_COMPACT < compact.leak else compact
-    return (best.kind != "distinct" and _between_valleys(graph, count)) or [best]
+    if best.kind == "distinct":
+        return [best]
+    return _between_valleys(graph, count) or [best]

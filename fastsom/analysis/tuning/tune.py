@@ -180,9 +180,8 @@ def _refined(trials: Trials, form: Trial, sizes: list[int], usual: float) -> Tri
     """Grow a map at the usual radius while that helps, and then lower the radius likewise."""
     proportions = np.array(form.grid.shape, float)
     grids = (_grid(proportions, size, form.grid.lattice, form.grid.topology) for size in sizes)
-    grown = _chosen(
-        (trials.run("size", each, usual, form.start) for each in grids), is_patient=False
-    )
+    larger = (trials.run("size", grid, usual, form.start) for grid in grids)
+    grown = _chosen(larger, is_patient=False)
     radii = (usual * share for share in _RADII)
     tried = (trials.run("radius", grown.grid, radius, form.start) for radius in radii)
     return _chosen(tried, is_patient=False)

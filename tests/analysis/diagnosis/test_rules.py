@@ -196,3 +196,14 @@ def test_a_stiff_or_shuffled_map_is_repaired_to_the_usual_radius(case):
 def test_the_verdict_follows_the_worst_finding(kind, severity, start):
     assessment = assess_for_diagnosis(train(SQUARE, (4, 4)), as_table(SQUARE), 1)
     assert verdict(assessment, [Finding(kind, (), (), severity, "", "")]).startswith(start)
+
+
+def test_a_stiff_map_has_not_collapsed_because_its_data_have_spread():
+    assert kinds_found(train(SQUARE, (10, 10), radius=2), 16 * (SQUARE - [0.5, 0.75])) == {
+        "mismatch"
+    }
+
+
+def test_the_segment_map_of_a_few_distinct_rows_is_sound():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1], [1, 1]], (40, 1))
+    assert diagnose(fastsom.segment(X), X) == []

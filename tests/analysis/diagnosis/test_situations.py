@@ -48,6 +48,8 @@ CASES = [
     ("over 16", "unscaled", 40, 3, "rough", 9, False),
     ("shifted", "counts", 150, 12, "chain", 4, False),
     ("shuffled", "curve", 40, 3, "default", 4, False),
+    ("sound", "clusters", 40, 2, "rough", 0, False),
+    ("sound", "curve", 40, 2, "rough", 1, False),
     ("stiff", "islands", 150, 12, "chain", 7, False),
     ("stray", "diabetes", 150, 3, "default", 4, False),
     ("stray", "islands", 150, 3, "torus", 0, True),
