@@ -10,7 +10,7 @@ from fastsom.analysis.diagnosis import shape
 from fastsom.analysis.diagnosis.finding import Finding
 from fastsom.analysis.diagnosis.folds import excess_dimensions, needless_fold
 from fastsom.analysis.diagnosis.misplaced import Misplaced, find_strays, find_swaps
-from fastsom.analysis.diagnosis.retraining import distortion
+from fastsom.analysis.diagnosis.retraining import GAIN, distortion, retrained
 from fastsom.analysis.diagnosis.twists import Twist, find_twists
 from fastsom.model.map import Map, moved
 from fastsom.quality.assessment import Assessment
@@ -74,15 +74,20 @@ def find_disorder(assessment: Assessment) -> Disorder:
     put_back = faults.reordered(som, order)
     for stray in strays:
         put_back = _among_neighbors(put_back, *stray.units)
-    if findings and not needs_training and not _helps(put_back, assessment):
+    disorder = Disorder(_each_once(findings), put_back, needs_training)
+    if findings and not _can_be_mended(disorder, assessment):
         return Disorder([], som, needs_training=False)
-    return Disorder(_each_once(findings), put_back, needs_training)
+    return disorder
 
 
-def _helps(put_back: Map, assessment: Assessment) -> bool:
-    """Tell whether the rows are served as well. If not, their own shape looks like a fault."""
+def _can_be_mended(disorder: Disorder, assessment: Assessment) -> bool:
+    """Tell whether a repair lowers the distortion. If not, the data's shape looks like a fault."""
     sample, threads = assessment.sample.table, assessment.threads
-    return distortion(put_back, sample, threads) <= distortion(assessment.som, sample, threads)
+    own = distortion(assessment.som, sample, threads)
+    if distortion(disorder.put_back, sample, threads) <= own:
+        return True
+    others = retrained(disorder.put_back, sample, threads) if disorder.needs_training else []
+    return any(distortion(each, sample, threads) < (1 - GAIN) * own for each in others)
 
 
 def _among_neighbors(som: Map, unit: int) -> Map:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.analysis.diagnosis.finding import REPAIR, Finding, leading_features, name_features
-from fastsom.analysis.diagnosis.retraining import distortion, trained_afresh
+from fastsom.analysis.diagnosis.retraining import GAIN, distortion, trained_afresh
 from fastsom.analysis.diagnosis.shape import weighted_points
 from fastsom.data.table import Table
 from fastsom.model.map import Map, prototypes_of
@@ -27,8 +27,6 @@ _NO_DIRECTION = 1e-3
 _FLAT = 0.98
 # Up to so many features, all directions are found faster than the leading few.
 _FEW_FEATURES = 16
-# A map without the fold must lower the distortion by this share, or the fold is no fault.
-_GAIN = 0.02
 
 
 class Fold(NamedTuple):
@@ -59,7 +57,7 @@ def needless_fold(som: Map, points: Floats, sample: Table, threads: int) -> Fold
         return None
     fresh = trained_afresh(som, sample, threads)
     before, after = (distortion(each, sample, threads) for each in (som, fresh))
-    is_better = after < (1 - _GAIN) * before and count_creased(fresh) < len(fold.units)
+    is_better = after < (1 - GAIN) * before and count_creased(fresh) < len(fold.units)
     return fold if is_better else None
 
 

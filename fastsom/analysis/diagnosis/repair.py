@@ -6,10 +6,9 @@ from numpy.typing import ArrayLike
 from fastsom.analysis.diagnosis.diagnose import assess_for_diagnosis
 from fastsom.analysis.diagnosis.disorder import find_disorder
 from fastsom.analysis.diagnosis.folds import count_creased
-from fastsom.analysis.diagnosis.retraining import distortion, trained_afresh, trained_again
+from fastsom.analysis.diagnosis.retraining import distortion, retrained
 from fastsom.analysis.diagnosis.ruin import find_ruin
 from fastsom.data.source import Data
-from fastsom.data.table import Table
 from fastsom.geometry.neighborhoods import final_radius
 from fastsom.model.map import Map, MapLike, encoding_of, map_of, moved
 from fastsom.quality.assessment import Assessment
@@ -64,7 +63,7 @@ def _put_in_order(assessment: Assessment, *, may_train: bool) -> Map:
         best, lowest = put_back, total
     if disorder.needs_training and may_train:
         has_fold = any(finding.kind == "fold" for finding in disorder.findings)
-        for candidate in _retrained(put_back, assessment.features, threads):
+        for candidate in retrained(put_back, assessment.features, threads):
             keeps_fold = has_fold and count_creased(candidate) >= count_creased(put_back)
             if not keeps_fold and (total := distortion(candidate, table, threads)) < lowest:
                 best, lowest = candidate, total
@@ -76,7 +75,7 @@ def _restored(ruined: Assessment, kind: str) -> Map:
     som, features, threads = ruined.som, ruined.features, ruined.threads
     radius = _sound_radius(ruined, kind)
     best = ruined
-    for candidate in _retrained(moved(som, som.codebook, radius), features, threads):
+    for candidate in retrained(moved(som, som.codebook, radius), features, threads):
         tried = assess_for_diagnosis(candidate, features, threads)
         # A larger radius raises any map's distortion.
         is_no_worse = radius > som.radius or tried.decomposition.total <= ruined.decomposition.total
@@ -93,7 +92,3 @@ def _sound_radius(ruined: Assessment, kind: str) -> float:
         return usual if kind == "collapsed" else som.radius
     needed = max(_LEAST_ROWS, _ROWS_PER_UNIT * som.grid.n_units)
     return usual if ruined.sample.table.n_rows >= needed else som.radius
-
-
-def _retrained(som: Map, features: Table, threads: int) -> list[Map]:
-    return [train(som, features, threads) for train in (trained_again, trained_afresh)]

@@ -8,8 +8,16 @@ from fastsom.training.problem import Problem
 from fastsom.training.start import pca_codebook
 from fastsom.training.summary import FeatureSummary
 
+#: New training must lower the distortion by this share, or what it would mend is no fault.
+GAIN = 0.02
 
-def trained_again(som: Map, features: Table, threads: int) -> Map:
+
+def retrained(som: Map, features: Table, threads: int) -> list[Map]:
+    """Return the map as training leaves it, from where it is and from a new start."""
+    return [_trained_again(som, features, threads), trained_afresh(som, features, threads)]
+
+
+def _trained_again(som: Map, features: Table, threads: int) -> Map:
     """Stiffen the map, and let it settle again."""
     return fit(Problem.of(som, features, threads), init=som)
 
@@ -17,7 +25,7 @@ def trained_again(som: Map, features: Table, threads: int) -> Map:
 def trained_afresh(som: Map, features: Table, threads: int) -> Map:
     """Start over, on the principal axes."""
     summary = FeatureSummary(prototypes_of(som).metric.rows(features), som.feature_weights, threads)
-    return trained_again(moved(som, pca_codebook(summary, som.grid)), features, threads)
+    return _trained_again(moved(som, pca_codebook(summary, som.grid)), features, threads)
 
 
 def distortion(som: Map, table: Table, threads: int) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -205,5 +206,6 @@ def test_a_stiff_map_has_not_collapsed_because_its_data_have_spread():
 
 
 def test_the_segment_map_of_a_few_distinct_rows_is_sound():
-    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1], [1, 1]], (40, 1))
+    answers = np.repeat([["a", "yes"], ["a", "no"], ["b", "yes"], ["b", "no"]], [56, 19, 41, 34], 0)
+    X = pd.DataFrame(answers, columns=["group", "bought"])
     assert diagnose(fastsom.segment(X), X) == []
