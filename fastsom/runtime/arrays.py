@@ -74,6 +74,11 @@ def summed(values: Floats, groups: Indices) -> Floats:
     return np.asarray(sums.reshape(len(sums), *values.shape[1:]))
 
 
+def first_of_each(items: Indices, groups: Indices) -> Indices:
+    """Keep each group's first item, in the order given. `groups` has the group of every item."""
+    return items[np.sort(np.unique(groups[items], return_index=True)[1])]
+
+
 def ranks_within(groups: Indices) -> Indices:
     """Return for each item how many of its group come before it."""
     order = np.argsort(groups, kind="stable")

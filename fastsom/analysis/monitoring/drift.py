@@ -14,7 +14,7 @@ from fastsom.data.columns.encoding import Encoding
 from fastsom.geometry.grid import Grid
 from fastsom.geometry.smoothing import neighborhood_sums, stencils
 from fastsom.kernels.smooth import SPAN
-from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, padded
+from fastsom.runtime.arrays import NO_UNIT, Array, Floats, Indices, first_of_each, padded
 
 N_ASPECTS = 3
 _MEAN, _SPREAD, _RESIDUAL = range(N_ASPECTS)
@@ -172,14 +172,12 @@ def aspects(z_scores: Floats, residuals: Floats) -> Floats:
     return np.stack([capped, np.abs(capped), np.minimum(residuals**2 / _CAP, _CAP)])
 
 
-def _most_changed(z: Floats, tails: Floats, has_changed: Array, sources: Indices) -> list[int]:
+def _most_changed(z: Floats, tails: Floats, has_changed: Array, sources: Indices) -> Indices:
     """Return the most changed feature of each column, in the order of their changes."""
     # A column that moves takes its rows to other units, which raises others' residuals too.
     has_moved = has_changed & (np.arange(N_ASPECTS) != _RESIDUAL)[:, None]
     order = np.lexsort([-np.abs(z).ravel(), tails.ravel(), ~has_moved.ravel()])
-    features = order % len(sources)
-    firsts = np.unique(sources[features], return_index=True)[1]
-    return list(features[np.sort(firsts)].tolist())
+    return first_of_each(order % len(sources), sources)
 
 
 def _dependence(aspects: Floats) -> Floats:

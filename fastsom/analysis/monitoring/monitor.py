@@ -190,10 +190,9 @@ def _checked(monitor: Monitor, piece: Source, threads: int) -> Results:
 def _contributions(monitor: Monitor, piece: Source, threads: int) -> Results:
     som = monitor.map
     columns = monitor._watched.columns
-    firsts = np.flatnonzero(np.diff(columns.sources, prepend=-1))
 
     def parts(scores: Floats, per_feature: Floats) -> Floats:
-        per_column = np.maximum.reduceat(per_feature, firsts, axis=1)
+        per_column = monitor._watched.per_column(per_feature, np.maximum)
         totals = per_column.sum(axis=1, keepdims=True)
         return np.asarray(per_column / np.where(totals > 0, totals, 1) * scores[:, None])
 

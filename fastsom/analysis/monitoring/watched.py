@@ -37,8 +37,7 @@ def recurring_levels(encoding: Encoding, normal: Source) -> Levels:
         if column.levels:
             counts = text_counts(as_levels(normal.cells(position)))
             gaps = counts.keys() - without_gap_marks(counts).keys() - set(column.levels)
-            known = [text for text in sorted(counts) if counts[text] > 1 and text not in gaps]
-            known.sort(key=counts.__getitem__, reverse=True)
+            known = [text for text, count in counts.items() if count > 1 and text not in gaps]
             n_known = sum(counts[text] for text in known)
             if not column.is_tick_box or n_known >= _MOSTLY_TICKED * normal.n_rows:
                 levels[column.name] = _with_other(tuple(known[:_MOST_LEVELS]))

@@ -98,8 +98,7 @@ class Nodes:
         counts = stats.counts[used]
         means = np.where(counts > 0, stats.centroids[used], prototypes.codebook[used])
         totals = np.maximum(counts.sum(axis=0), np.finfo(float).tiny)
-        between = counts * np.square(means - (counts * means).sum(axis=0) / totals)
-        variance = prototypes.weights @ ((stats.scatter[used] + between).sum(axis=0) / totals)
+        variance = (stats.total_scatter / totals).sum()
         scales = np.sqrt(prototypes.weights / (variance or 1))
 
         centroids = means_by(self.of_rows[firsts], means, stats.hits[used]) * scales

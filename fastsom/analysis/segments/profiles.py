@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastsom.analysis.tally import Tally
-from fastsom.runtime.arrays import Floats, Indices, summed
+from fastsom.runtime.arrays import Floats, Indices, first_of_each, summed
 from fastsom.runtime.extras import require
 
 if TYPE_CHECKING:
@@ -35,11 +35,11 @@ class Profiles:
         tally = self.tally
         telling = self._marks(group)
         order = np.argsort(-telling, kind="stable")
-        firsts = np.sort(np.unique(tally.sources[order], return_index=True)[1])
+        leading = first_of_each(order, tally.sources)[:_MOST_NAMED]
         return [
             f"{tally.names[i]}: {tally.spelled(i, self.means[group, i])} "
             f"against {tally.spelled(i, tally.whole[i])}"
-            for rank, i in enumerate(order[firsts[:_MOST_NAMED]].tolist())
+            for rank, i in enumerate(leading.tolist())
             if telling[i] > (_NOTABLE if rank else 0)
         ]
 

@@ -225,12 +225,12 @@ class Encoding:
         low, high, softness = self._recipe[0][[encode.LOW, encode.HIGH, encode.SOFTNESS]]
         return unfenced(features, low, high, softness) - features
 
-    def per_column(self, per_feature: Array) -> Array:
-        """Sum the last axis over the features of each column."""
+    def per_column(self, per_feature: Array, combine: np.ufunc = np.add) -> Array:
+        """Sum the last axis over the features of each column, or `combine` it otherwise."""
         if self.roles is None:
             return per_feature
         firsts = np.flatnonzero(np.diff(self.columns.sources, prepend=-1))
-        return np.add.reduceat(per_feature, firsts, -1)
+        return combine.reduceat(per_feature, firsts, -1)
 
     @cached_property
     def column_labels(self) -> list[str]:
