@@ -14,6 +14,8 @@ from fastsom.training.problem import ColumnsRequest, Problem, named, prepare
 from fastsom.training.watching import UNWATCHED, Watch
 
 _OF_PREPARE = "feature_weights", "metric", "neighborhood"
+# Of these, None is no request. Of a seed or a radius, it means what it does to `train`.
+_UNSET = "grid", "feature_weights", "feature_names"
 _OF_WATCH = "progress", "callback", "checkpoint"
 _OF_FIT = "grid", "epochs", "radius", "start_radius", "init", "seed"
 
@@ -42,7 +44,8 @@ class Request:
         """Sort the arguments of `train`."""
         if unknown := set(options).difference(["feature_names"], _OF_PREPARE, _OF_WATCH, _OF_FIT):
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        options = {name: value for name, value in options.items() if value is not None}
+        given = options.items()
+        options = {name: each for name, each in given if each is not None or name not in _UNSET}
         start = held_map(options.get("init")) if som is None else map_of(som)
         source = as_source(X, sample_weight, sample_dims, start.feature_axes if start else None)
         if start and som is not None:

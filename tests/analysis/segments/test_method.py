@@ -217,3 +217,8 @@ def test_a_wrong_number_does_not_deny_the_groups():
 def test_training_can_start_from_a_plain_map():
     X, _ = blobs([150, 150, 150])
     assert segment(X, init=fastsom.train(X, (6, 6))).n_segments == 3
+
+
+def test_a_seed_of_none_gives_another_start_each_time():
+    first, second = (segment(WINE, init="sample", seed=None).map for _ in range(2))
+    assert not np.array_equal(first.codebook, second.codebook)
